@@ -1,0 +1,36 @@
+# Each dependency is the target that the project already has, else an installed package, else a download.
+# FETCHCONTENT_SOURCE_DIR_<NAME> points a download at a local copy.
+include(FetchContent)
+
+# Fetches a header-only library as `target`, without running its build, which would add tests and install rules.
+function(neurette_fetch_headers name target repository tag include_folder)
+  FetchContent_Declare(${name} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON SOURCE_SUBDIR headers-only)
+  FetchContent_MakeAvailable(${name})
+  add_library(${target} INTERFACE IMPORTED GLOBAL)
+  target_include_directories(${target} INTERFACE ${${name}_SOURCE_DIR}/${include_folder})
+endfunction()
+
+macro(neurette_need package target)
+  if(NOT TARGET ${target})
+    find_package(${package} QUIET NO_MODULE)
+  endif()
+  if(NOT TARGET ${target})
+    string(TOLOWER ${package} neurette_fetched_name)
+    neurette_fetch_headers(${neurette_fetched_name} ${target} ${ARGN})
+  endif()
+endmacro()
+
+# Asking for 3.4 would reject 5.0, so the version is checked afterwards.
+neurette_need(Eigen3 Eigen3::Eigen https://gitlab.com/libeigen/eigen.git 3.4.0 .)
+if(Eigen3_VERSION AND Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "Neurette needs Eigen 3.4 or later; found ${Eigen3_VERSION} in ${Eigen3_DIR}")
+endif()
+
+# A project that only links neurette::neurette must not download a JSON library.
+if(NEURETTE_TESTS OR NEURETTE_EXAMPLES OR NEURETTE_CLI OR NEURETTE_BENCHMARKS)
+  neurette_need(nlohmann_json nlohmann_json::nlohmann_json https://github.com/nlohmann/json.git v3.11.3 include)
+elseif(NOT TARGET nlohmann_json::nlohmann_json)
+  find_package(nlohmann_json QUIET NO_MODULE)
+endif()
+
+find_package(OpenMP QUIET COMPONENTS CXX)

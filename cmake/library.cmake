@@ -1,0 +1,20 @@
+# The three targets that users link. None sets -march: files built with different flags disagree on Eigen's alignment.
+include(GNUInstallDirs)
+
+add_library(neurette INTERFACE)
+add_library(neurette::neurette ALIAS neurette)
+target_include_directories(neurette INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(neurette INTERFACE cxx_std_20)
+target_link_libraries(neurette INTERFACE Eigen3::Eigen)
+
+add_library(neurette_io INTERFACE)
+add_library(neurette::io ALIAS neurette_io)
+set_target_properties(neurette_io PROPERTIES EXPORT_NAME io)
+target_link_libraries(neurette_io INTERFACE neurette nlohmann_json::nlohmann_json)
+
+# Where the compiler has no OpenMP this target adds nothing, and results are the same.
+add_library(neurette_openmp INTERFACE)
+add_library(neurette::openmp ALIAS neurette_openmp)
+set_target_properties(neurette_openmp PROPERTIES EXPORT_NAME openmp)
+target_link_libraries(neurette_openmp INTERFACE neurette $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <concepts>
+#include <cstddef>
+
+namespace neurette {
+
+/// The signed type of every size and position.
+using Index = Eigen::Index;
+
+/// The scalars that the library computes in.
+template <class T>
+concept Real = std::same_as<T, float> || std::same_as<T, double>;
+
+/// Eigen's dynamic matrix. Data holds one sample a row.
+template <class T>
+using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+
+/// Eigen's dynamic column vector.
+template <class T>
+using Vector = Eigen::Matrix<T, Eigen::Dynamic, 1>;
+
+/// A dynamic matrix stored row after row.
+template <class T>
+using RowMajorMatrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+namespace detail {
+
+/// The least multiple of `step` that is at least `count`.
+constexpr Index round_up(Index count, Index step) noexcept { return (count + step - 1) / step * step; }
+
+}  // namespace detail
+}  // namespace neurette
