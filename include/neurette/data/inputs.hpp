@@ -1,0 +1,75 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "neurette/data/table.hpp"
+
+namespace neurette {
+
+/// The most categories that a text input or target may have.
+inline constexpr Index max_categories = 1000;
+
+/// The columns that can serve as inputs, and why the others cannot.
+struct InputChoice {
+  Names inputs = {};                    ///< In the table's order.
+  std::vector<std::string> notes = {};  ///< One sentence for each column that was left out.
+};
+
+namespace detail {
+
+/// Whether a column only numbers the rows: unnamed or named like an id, with whole numbers that never repeat.
+inline bool counts_rows(const Column& column) {
+  const std::string name = fold(column.name);
+  bool named_so = name.ends_with("_id") || name.ends_with(" id") || name.starts_with("unnamed: ");
+  for (const std::string_view word :
+       {"id", "index", "idx", "row", "no", "no.", "nr", "#", "rownames", "编号", "序号"}) {
+    named_so = named_so || name == word;
+  }
+  if ((!named_so && !column.unnamed) || column.size() < 3) return false;
+  std::vector<double> values = column.numbers;
+  if (!std::all_of(values.begin(), values.end(), [](double value) { return value == std::floor(value); })) return false;
+  if (!named_so && !std::is_sorted(values.begin(), values.end())) return false;
+  std::sort(values.begin(), values.end());
+  const bool dense = values.back() - values.front() < 2.0 * static_cast<double>(values.size());
+  return (named_so || dense) && std::adjacent_find(values.begin(), values.end()) == values.end();
+}
+
+/// Why a column is no input by default; "" where it is one.
+inline std::string unfit_as_input(const Column& column) {
+  const Index filled = column.size() - column.missing_count();
+  if (filled == 0) return "it is empty";
+  if (filled == 1 && column.size() > 2) return "it is filled in one row only";
+  if (column.type == ColumnType::time) return "it holds dates or times";
+  if (column.type == ColumnType::number) return counts_rows(column) ? "it numbers the rows" : "";
+  std::unordered_set<std::string_view> seen(column.texts.begin(), column.texts.end());
+  seen.erase("");
+  const Index kinds = std::ssize(seen);
+  if (kinds > max_categories || (kinds > 20 && 2 * kinds > filled) || (filled >= 5 && 10 * kinds >= 9 * filled)) {
+    return concat("it has ", kinds, " different texts in ", filled, " rows, like a name");
+  }
+  return "";
+}
+
+}  // namespace detail
+
+/// Every column but `others` (the targets, and any to ignore), less those that say nothing about a new row: names,
+/// row counters, dates and times, and empty columns.
+inline InputChoice choose_inputs(const Table& table, const Names& others) {
+  InputChoice choice;
+  for (const std::string& name : table.names_except(others)) {
+    const std::string reason = detail::unfit_as_input(table.named(name));
+    if (reason.empty()) {
+      choice.inputs.push_back(name);
+    } else {
+      choice.notes.push_back(detail::concat("Left out column ", detail::in_quotes(name), ": ", reason, "."));
+    }
+  }
+  return choice;
+}
+
+}  // namespace neurette

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "neurette/core/error.hpp"
+
+namespace neurette::detail {
+
+/// The text without the spaces, tabs and no-break spaces around it.
+constexpr std::string_view trim(std::string_view text) noexcept {
+  constexpr std::string_view no_break = "\xC2\xA0";
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    while (!text.empty() && (text.front() == ' ' || text.front() == '\t')) text.remove_prefix(1);
+    while (!text.empty() && (text.back() == ' ' || text.back() == '\t')) text.remove_suffix(1);
+    if (text.starts_with(no_break)) text.remove_prefix(2);
+    if (text.ends_with(no_break)) text.remove_suffix(2);
+  }
+  return text;
+}
+
+/// The lower case of a Latin, Greek or Cyrillic letter below U+0800.
+constexpr unsigned lower_case(unsigned c) noexcept {
+  const auto within = [c](unsigned low, unsigned high) { return c >= low && c <= high; };
+  if (within('A', 'Z') || (within(0xC0, 0xDE) && c != 0xD7) || within(0x391, 0x3AB) || within(0x410, 0x42F)) {
+    return c + 0x20;
+  }
+  if (within(0x400, 0x40F)) return c + 0x50;
+  if (within(0x100, 0x12F) || within(0x132, 0x137) || within(0x14A, 0x177)) return c | 1U;
+  if (within(0x139, 0x148) || within(0x179, 0x17E)) return c + (c & 1U);
+  return c == 0x3C2 ? 0x3C3 : c;
+}
+
+/// The form in which names are compared: trimmed, in lower case, with each run of spaces as one.
+inline std::string fold(std::string_view name) {
+  name = trim(name);
+  std::string folded;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    const unsigned lead = static_cast<unsigned char>(name[i]);
+    if (lead >= 0xC2 && lead <= 0xDF && i + 1 < name.size()) {
+      const unsigned c = lower_case((lead & 0x1FU) << 6U | (static_cast<unsigned char>(name[++i]) & 0x3FU));
+      folded += static_cast<char>(0xC0U | c >> 6U);
+      folded += static_cast<char>(0x80U | (c & 0x3FU));
+    } else if (lead != ' ' || !folded.ends_with(' ')) {
+      folded += static_cast<char>(lead < 0x80 ? lower_case(lead) : lead);
+    }
+  }
+  return folded;
+}
+
+/// At most `bytes` of the text, cut between characters, with "..." where something was left off.
+inline std::string shorten(std::string_view text, std::size_t bytes) {
+  if (text.size() <= bytes) return std::string(text);
+  while (bytes > 0 && (static_cast<unsigned char>(text[bytes]) & 0xC0U) == 0x80) --bytes;
+  return std::string(text.substr(0, bytes)) + "...";
+}
+
+/// A user's text for a message: in quotes, short, and without control characters.
+inline std::string in_quotes(std::string_view text) {
+  std::string shown = shorten(text, 60);
+  for (char& c : shown) c = static_cast<unsigned char>(c) < 0x20 || c == 0x7F ? ' ' : c;
+  return concat("\"", shown, "\"");
+}
+
+/// The first few names, in quotes and separated by commas.
+inline std::string list_names(const std::vector<std::string>& names, std::size_t most = 8) {
+  std::string list;
+  for (std::size_t i = 0; i < std::min(most, names.size()); ++i) list += (i > 0 ? ", " : "") + in_quotes(names[i]);
+  return names.size() > most ? concat(list, " and ", names.size() - most, " more") : list;
+}
+
+/// The fewest insertions, deletions and replacements that turn one text into the other.
+inline std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  for (std::size_t j = 0; j < row.size(); ++j) row[j] = j;
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+/// The three names most like `wanted`; those that contain it come first.
+inline std::vector<std::string> nearest_names(const std::vector<std::string>& names, std::string_view wanted) {
+  const std::string key = fold(wanted).substr(0, 64);
+  std::vector<std::size_t> distances;
+  for (const std::string& name : names) {
+    const std::string folded = fold(name).substr(0, 64);
+    distances.push_back(folded.find(key) != std::string::npos ? 0 : edit_distance(key, folded));
+  }
+  std::vector<std::string> nearest;
+  while (nearest.size() < std::min<std::size_t>(3, names.size())) {
+    const auto best = std::min_element(distances.begin(), distances.end());
+    nearest.push_back(names[best - distances.begin()]);
+    *best = std::string::npos;
+  }
+  return nearest;
+}
+
+/// Where `wanted` is among the names: exactly, else ignoring case and padding where only one name matches so.
+inline std::optional<std::size_t> match_name(const std::vector<std::string>& names, std::string_view wanted) {
+  const auto exact = std::find(names.begin(), names.end(), wanted);
+  if (exact != names.end()) return static_cast<std::size_t>(exact - names.begin());
+  const std::string key = fold(wanted);
+  std::optional<std::size_t> found;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (fold(names[i]) != key) continue;
+    if (found) return std::nullopt;
+    found = i;
+  }
+  return found;
+}
+
+/// The position of the column that has this name or, where `by_number` allows, this number from 1.
+inline std::size_t choose_column(const std::vector<std::string>& names, std::string_view wanted, bool by_number) {
+  if (const auto found = match_name(names, wanted)) return *found;
+  std::size_t number = 0;
+  const char* end = wanted.data() + wanted.size();
+  if (by_number && !wanted.empty() && std::from_chars(wanted.data(), end, number).ptr == end) {
+    require(number >= 1 && number <= names.size(), "there is no column ", wanted, "; they are numbered 1 to ",
+            names.size());
+    return number - 1;
+  }
+  require(!names.empty(), "there is no column ", in_quotes(wanted), "; the table is empty");
+  fail("there is no column ", in_quotes(wanted), "; the nearest names are ", list_names(nearest_names(names, wanted)));
+}
+
+}  // namespace neurette::detail
