@@ -3,6 +3,7 @@
 #include <initializer_list>
 #include <iterator>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <type_traits>
 
@@ -132,6 +133,12 @@ class VectorView {
 };
 
 namespace detail {
+
+/// The values of a plain Eigen matrix or vector.
+template <class Plain>
+auto span_of(Plain& values) noexcept {
+  return std::span(values.data(), static_cast<std::size_t>(values.size()));
+}
 
 template <Real T>
 void require_columns(std::string_view name, const MatrixView<T>& values, Index expected) {

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "neurette/core/view.hpp"
+
+namespace neurette {
+
+/// Some rows of a table: a run of them, or those of a list that outlives this.
+class RowSet {
+ public:
+  RowSet() = default;
+  /// `count` rows from `first` on.
+  RowSet(Index first, Index count) noexcept : first_(first), count_(count) {}
+  /// The listed rows.
+  explicit RowSet(std::span<const Index> list) noexcept : list_(list.data()), count_(std::ssize(list)) {}
+
+  Index size() const noexcept { return count_; }                                         ///< How many.
+  bool is_run() const noexcept { return list_ == nullptr; }                              ///< They follow one another.
+  Index operator[](Index i) const noexcept { return is_run() ? first_ + i : list_[i]; }  ///< The i-th row.
+
+  /// Up to `count` of them, from the `first`-th on.
+  RowSet part(Index first, Index count) const noexcept {
+    RowSet some = *this;
+    some.count_ = std::min(count, count_ - first);
+    if (is_run()) {
+      some.first_ += first;
+    } else {
+      some.list_ += first;
+    }
+    return some;
+  }
+
+ private:
+  const Index* list_ = nullptr;
+  Index first_ = 0;
+  Index count_ = 0;
+};
+
+/// Inputs and targets, how much each row counts, and which rows take part. It owns none of them.
+template <Real T>
+struct Dataset {
+  MatrixView<T> x;                       ///< Rows by inputs.
+  MatrixView<T> y;                       ///< Rows by outputs.
+  std::span<const double> weights = {};  ///< One for each row of x, or none.
+  RowSet rows = {0, x.rows()};           ///< The rows that take part.
+
+  /// How much a row of x counts.
+  double weight(Index row) const noexcept { return weights.empty() ? 1 : weights[row]; }
+
+  /// Throws on a wrong shape, a value that is not finite, or a negative weight.
+  void check(Index inputs, Index outputs) const {
+    detail::require_columns("x", x, inputs);
+    detail::require_columns("y", y, outputs);
+    detail::require(x.rows() == y.rows(), "x has ", x.rows(), " rows and y has ", y.rows(), "; expected the same");
+    detail::require(x.rows() > 0, "x has 0 rows; expected 1 or more");
+    detail::require_finite("x", x);
+    detail::require_finite("y", y);
+    if (weights.empty()) return;
+    detail::require(std::ssize(weights) == x.rows(), "row_weights has ", weights.size(), " values; expected ", x.rows(),
+                    ", one for each row");
+    detail::require_each(
+        "row_weights", MatrixView<double>(weights),
+        [](double value, Index) { return value >= 0 && std::isfinite(value); }, "expected finite numbers of 0 or more");
+    detail::require(*std::max_element(weights.begin(), weights.end()) > 0, "every row has weight 0");
+  }
+};
+
+/// A loss summed over rows, each times its weight.
+struct Sums {
+  double loss = 0;    ///< The weighted sum.
+  double weight = 0;  ///< The sum of the weights.
+
+  /// The weighted mean.
+  double mean() const noexcept { return loss / weight; }
+
+  /// Adds the sums of other rows.
+  Sums& operator+=(const Sums& other) noexcept {
+    loss += other.loss;
+    weight += other.weight;
+    return *this;
+  }
+};
+
+}  // namespace neurette

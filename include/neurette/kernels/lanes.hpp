@@ -1,0 +1,123 @@
+#pragma once
+
+#include <array>
+#include <type_traits>
+
+#include "neurette/core/math.hpp"
+
+// GCC warns whenever a vector register's type is a template argument, as it is throughout Eigen.
+#if defined(__GNUC__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wignored-attributes"
+#endif
+
+namespace neurette::detail {
+
+/// One vector register of T on the instruction set being compiled for. Only this header names Eigen's packets.
+template <Real T>
+struct Lanes {
+  using Scalar = T;
+  using Packet = typename Eigen::internal::packet_traits<T>::type;
+  static constexpr Index size = Eigen::internal::packet_traits<T>::size;
+  static constexpr int registers = EIGEN_ARCH_DEFAULT_NUMBER_OF_REGISTERS;
+
+  Packet packet;
+
+  Lanes() = default;
+  NEURETTE_INLINE explicit Lanes(T value) noexcept : packet(Eigen::internal::pset1<Packet>(value)) {}
+  NEURETTE_INLINE Lanes(const Packet& value, std::true_type) noexcept : packet(value) {}
+
+  NEURETTE_INLINE static Lanes load(const T* from) noexcept { return {Eigen::internal::ploadu<Packet>(from), {}}; }
+  NEURETTE_INLINE void store(T* to) const noexcept { Eigen::internal::pstoreu(to, packet); }
+  NEURETTE_INLINE T sum() const noexcept { return Eigen::internal::predux(packet); }
+  NEURETTE_INLINE static void prefetch(const T* address) noexcept { Eigen::internal::prefetch(address); }
+
+  /// 1 in one lane, 0 in the others.
+  NEURETTE_INLINE static Lanes one_at(Index lane) noexcept {
+    return load(pattern<size, size + 1>.data() + size - lane);
+  }
+
+  /// 1 in the first `count` lanes, 0 in the others.
+  NEURETTE_INLINE static Lanes ones(Index count) noexcept { return load(pattern<0, size>.data() + size - count); }
+
+  /// Transposes a square of `size` by `size` values; row i is read at row(i).
+  template <class Row>
+  NEURETTE_INLINE static void transpose(Row row, T* to, Index to_stride) noexcept {
+    if constexpr (size == 1) {
+      *to = *row(0);
+    } else {
+      Eigen::internal::PacketBlock<Packet, size> square;
+      NEURETTE_UNROLL
+      for (Index i = 0; i < size; ++i) square.packet[i] = load(row(i)).packet;
+      Eigen::internal::ptranspose(square);
+      NEURETTE_UNROLL
+      for (Index i = 0; i < size; ++i) Eigen::internal::pstoreu(to + i * to_stride, square.packet[i]);
+    }
+  }
+
+  // clang-format off
+  friend NEURETTE_INLINE Lanes operator+(Lanes a, Lanes b) noexcept { return {Eigen::internal::padd(a.packet, b.packet), {}}; }
+  friend NEURETTE_INLINE Lanes operator-(Lanes a, Lanes b) noexcept { return {Eigen::internal::psub(a.packet, b.packet), {}}; }
+  friend NEURETTE_INLINE Lanes operator*(Lanes a, Lanes b) noexcept { return {Eigen::internal::pmul(a.packet, b.packet), {}}; }
+  friend NEURETTE_INLINE Lanes operator/(Lanes a, Lanes b) noexcept { return {Eigen::internal::pdiv(a.packet, b.packet), {}}; }
+  friend NEURETTE_INLINE Lanes operator-(Lanes a) noexcept { return {Eigen::internal::pnegate(a.packet), {}}; }
+  friend NEURETTE_INLINE Lanes at_most(Lanes x, Lanes limit) noexcept { return {Eigen::internal::pmin(x.packet, limit.packet), {}}; }
+  friend NEURETTE_INLINE Lanes at_least(Lanes x, Lanes limit) noexcept { return {Eigen::internal::pmax(x.packet, limit.packet), {}}; }
+  friend NEURETTE_INLINE Lanes exponential(Lanes x) noexcept { return {Eigen::internal::pexp(x.packet), {}}; }
+  friend NEURETTE_INLINE Lanes logarithm(Lanes x) noexcept { return {Eigen::internal::plog(x.packet), {}}; }
+  friend NEURETTE_INLINE Lanes square_root(Lanes x) noexcept { return {Eigen::internal::psqrt(x.packet), {}}; }
+  // clang-format on
+
+  friend NEURETTE_INLINE Lanes mul_add(Lanes a, Lanes b, Lanes c) noexcept {
+    return {Eigen::internal::pmadd(a.packet, b.packet, c.packet), {}};
+  }
+  friend NEURETTE_INLINE Lanes if_less(Lanes a, Lanes b, Lanes yes, Lanes no) noexcept {
+    return {Eigen::internal::pselect(Eigen::internal::pcmp_lt(a.packet, b.packet), yes.packet, no.packet), {}};
+  }
+  friend NEURETTE_INLINE Lanes unless_nan(Lanes x, Lanes value) noexcept {
+    return {Eigen::internal::pselect(Eigen::internal::pcmp_eq(x.packet, x.packet), value.packet, x.packet), {}};
+  }
+
+ private:
+  /// Two registers' worth of values: 1 from First up to Last, else 0.
+  template <Index First, Index Last>
+  static constexpr std::array<T, 2 * size> pattern = [] {
+    std::array<T, 2 * size> values{};
+    for (Index i = First; i < Last; ++i) values[i] = 1;
+    return values;
+  }();
+};
+
+/// `count` rounded up to whole registers.
+template <Real T>
+constexpr Index padded(Index count) noexcept {
+  return round_up(count, Lanes<T>::size);
+}
+
+/// How many values a Number holds.
+template <Number V>
+inline constexpr Index lanes_in = sizeof(V) / sizeof(typename ScalarIn<V>::type);
+
+template <Number V, Real T>
+NEURETTE_INLINE V load(const T* from) noexcept {
+  if constexpr (Real<V>) {
+    return *from;
+  } else {
+    return V::load(from);
+  }
+}
+
+template <Number V, Real T>
+NEURETTE_INLINE void store(T* to, V value) noexcept {
+  if constexpr (Real<V>) {
+    *to = value;
+  } else {
+    value.store(to);
+  }
+}
+
+}  // namespace neurette::detail
+
+#if defined(__GNUC__)
+#pragma GCC diagnostic pop
+#endif

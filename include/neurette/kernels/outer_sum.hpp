@@ -1,0 +1,76 @@
+#pragma once
+
+#include "neurette/kernels/product.hpp"
+
+namespace neurette::detail {
+
+/// The rows of data that the batch kernels carry through all layers at once. In a tile each unit has one line of
+/// `width` values, one for each row.
+inline constexpr Index tile_rows = 64;
+
+/// Sums outer products over the rows of a tile: sums[j * stride + i] += sum_r left[i][r] right[j][r].
+template <Real T>
+class OuterSum {
+ public:
+  /// The stride of the sums for `count` lines on the left.
+  static constexpr Index stride(Index count) noexcept { return is_thin(count) ? count : padded<T>(count); }
+
+  /// Takes the left lines, which must stay as they are until the last `add`.
+  void set_left(const T* left, Index count, Index width) {
+    left_ = left;
+    count_ = count;
+    width_ = width;
+    if (is_thin(count)) return;
+    // Lanes past the last line repeat it; their sums are never read.
+    const Index step = stride(count);
+    if (transposed_.size() < step * width) transposed_.resize(step * width);
+    for (Index line = 0; line < count; line += V::size) {
+      const Index last = std::min(V::size, count - line) - 1;
+      for (Index row = 0; row < width; row += V::size) {
+        const T* square = left + line * width + row;
+        V::transpose([&](Index i) { return square + std::min(i, last) * width; }, &transposed_[row * step + line],
+                     step);
+      }
+    }
+  }
+
+  void add(const T* right, Index count, T* sums) const noexcept {
+    if (is_thin(count_)) return add_dot_products(right, count, sums);
+    const Index step = stride(count_);
+    multiply<T>({.rows = count,
+                 .depth = width_,
+                 .width = step,
+                 .a = right,
+                 .a_row = width_,
+                 .a_depth = 1,
+                 .b = transposed_.data(),
+                 .b_stride = step,
+                 .c = sums,
+                 .c_stride = step,
+                 .accumulate = true});
+  }
+
+ private:
+  using V = Lanes<T>;
+
+  /// So few lines would leave most lanes empty.
+  static constexpr bool is_thin(Index count) noexcept { return count <= std::max<Index>(1, V::size / 8); }
+
+  void add_dot_products(const T* right, Index count, T* sums) const noexcept {
+    for (Index j = 0; j < count; ++j, right += width_) {
+      const T* left = left_;
+      for (Index i = 0; i < count_; ++i, left += width_) {
+        V dot = V::load(left) * V::load(right);
+        for (Index r = V::size; r < width_; r += V::size) dot = mul_add(V::load(left + r), V::load(right + r), dot);
+        *sums++ += dot.sum();
+      }
+    }
+  }
+
+  const T* left_ = nullptr;
+  Index count_ = 0;
+  Index width_ = 0;
+  Vector<T> transposed_;
+};
+
+}  // namespace neurette::detail

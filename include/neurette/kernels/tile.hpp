@@ -1,0 +1,181 @@
+#pragma once
+
+#include <vector>
+
+#include "neurette/core/parallel.hpp"
+#include "neurette/kernels/tile_io.hpp"
+#include "neurette/kernels/topology.hpp"
+
+namespace neurette::detail {
+
+/// Carries up to `width` rows through all layers of a network and back while they are in the cache.
+/// Samples lie in the lanes: every array has one line of `width` values for each unit.
+template <Real T>
+class Tile {
+ public:
+  /// A tile that is not `for_training` can only go forward.
+  Tile(const Graph<T>& graph, Index width, bool for_training)
+      : graph_(graph), topology_(graph.topology), width_(width), for_training_(for_training) {
+    const Index layers = topology_->lines() * width;
+    storage_.resize(for_training ? 3 * layers + (2 * topology_->outputs() + 1) * width : layers);
+    for (Index layer = 0; for_training && layer < topology_->last(); ++layer) {
+      std::fill_n(values(layer) + topology_->size(layer) * width, width, T(1));
+    }
+  }
+
+  Index width() const noexcept { return width_; }
+  T* values(Index layer) noexcept { return array(0, layer); }
+  T* slopes(Index layer) noexcept { return array(1, layer); }
+  T* deltas(Index layer) noexcept { return array(2, layer); }
+  T* targets() noexcept { return array(3, 0); }
+  T* row_weights() noexcept { return output_nets() + topology_->outputs() * width_; }
+
+  /// From values(0) to the values and slopes of every layer.
+  void forward(const T* parameters) noexcept {
+    for (const Link& link : topology_->links()) {
+      const T* weights = parameters + link.offset;
+      T* nets = for_training_ && link.to == topology_->last() ? output_nets() : values(link.to);
+      multiply<T>({.rows = link.outputs,
+                   .depth = link.inputs,
+                   .width = width_,
+                   .a = weights,
+                   .a_row = 1,
+                   .a_depth = link.outputs,
+                   .b = values(link.from),
+                   .b_stride = width_,
+                   .c = nets,
+                   .c_stride = width_,
+                   .accumulate = !link.has_bias,
+                   .bias = weights + link.inputs * link.outputs});
+      if (!link.completes_layer) continue;
+      graph_.activation(link.to)(nets, values(link.to), for_training_ ? slopes(link.to) : nullptr, link.outputs,
+                                 width_);
+    }
+  }
+
+  /// Runs some rows forward, sets the output deltas, and returns the rows' loss.
+  Sums score(const T* parameters, const Dataset<T>& data, RowSet rows) noexcept {
+    using V = Lanes<T>;
+    load_tile(data.x, rows, values(0), width_);
+    load_tile(data.y, rows, targets(), width_);
+    forward(parameters);
+
+    Sums sums{0, static_cast<double>(rows.size())};
+    T* weights = row_weights();
+    for (Index r = 0; r < width_; r += V::size)
+      V::ones(std::clamp<Index>(rows.size() - r, 0, V::size)).store(weights + r);
+    if (!data.weights.empty()) {
+      sums.weight = 0;
+      for (Index r = 0; r < rows.size(); ++r) {
+        weights[r] = static_cast<T>(data.weights[rows[r]]);
+        sums.weight += weights[r];
+      }
+    }
+    const Index last = topology_->last();
+    V loss(0);
+    for (Index r = 0; r < width_; r += V::size) {
+      const OutputLayer<T> layer{output_nets() + r,
+                                 values(last) + r,
+                                 slopes(last) + r,
+                                 targets() + r,
+                                 deltas(last) + r,
+                                 topology_->outputs(),
+                                 width_};
+      loss = loss + loss_and_deltas(graph_.loss, layer, V::load(weights + r));
+    }
+    sums.loss = loss.sum();
+    return sums;
+  }
+
+  /// delta_l = (sum over links out of l of W' delta) f'(net_l), from the output deltas down to layer `lowest`.
+  /// `all` is laid out as deltas(0) is. At the inputs, the delta is the derivative by the input.
+  void backward(const T* parameters, T* all, Index lowest = 1) noexcept {
+    const std::vector<Link>& links = topology_->links();
+    const auto line = [&](Index layer) { return all + topology_->first_line(layer) * width_; };
+    const bool has_skips = std::ssize(links) > topology_->last();
+    if (has_skips) std::fill(line(lowest), line(topology_->last()), T(0));
+    // In this order, the link with the bias is the last to reach the layer that it comes from.
+    for (auto link = links.rbegin(); link != links.rend(); ++link) {
+      if (link->from < lowest) continue;
+      multiply<T>({.rows = link->inputs,
+                   .depth = link->outputs,
+                   .width = width_,
+                   .a = parameters + link->offset,
+                   .a_row = link->outputs,
+                   .a_depth = 1,
+                   .b = line(link->to),
+                   .b_stride = width_,
+                   .c = line(link->from),
+                   .c_stride = width_,
+                   .accumulate = has_skips,
+                   .scale = link->has_bias && link->from > 0 ? slopes(link->from) : nullptr});
+    }
+  }
+
+  /// How many values `add_gradient` sums into.
+  static Index gradient_size(const Topology& topology) noexcept {
+    Index size = 0;
+    for (const Link& link : topology.links()) size += OuterSum<T>::stride(link.outputs) * link.columns();
+    return size;
+  }
+
+  /// Adds delta input' for every link, summed over the tile's rows, to padded sums.
+  void add_gradient(T* sums) {
+    for (const Link& link : topology_->links()) {
+      outer_.set_left(deltas(link.to), link.outputs, width_);
+      outer_.add(values(link.from), link.columns(), sums);
+      sums += OuterSum<T>::stride(link.outputs) * link.columns();
+    }
+  }
+
+  /// Copies padded sums into the order of the flat parameter vector.
+  static void unpad_gradient(const Topology& topology, const T* sums, T* gradient) noexcept {
+    for (const Link& link : topology.links()) {
+      const Index stride = OuterSum<T>::stride(link.outputs);
+      T* to = gradient + link.offset;
+      if (stride == link.outputs) {
+        std::copy_n(sums, link.size(), to);
+      } else {
+        for (Index j = 0; j < link.columns(); ++j) std::copy_n(sums + j * stride, link.outputs, to + j * link.outputs);
+      }
+      sums += stride * link.columns();
+    }
+  }
+
+ private:
+  T* array(Index which, Index layer) noexcept {
+    return storage_.data() + (which * topology_->lines() + topology_->first_line(layer)) * width_;
+  }
+  T* output_nets() noexcept { return targets() + topology_->outputs() * width_; }
+
+  Graph<T> graph_;
+  const Topology* topology_;
+  Index width_;
+  bool for_training_;
+  Vector<T> storage_;
+  OuterSum<T> outer_;
+};
+
+/// The network's outputs for each row of x.
+template <Real T>
+Matrix<T> predict_rows(const Graph<T>& graph, const T* parameters, const MatrixView<T>& x) {
+  const Topology& topology = *graph.topology;
+  require_columns("x", x, topology.inputs());
+  Matrix<T> outputs(x.rows(), topology.outputs());
+  const int threads = RowSum<T>::threads(x.rows(), static_cast<double>(topology.parameters()));
+  const Index width = tile_width<T>(x.rows());
+  const Index share = round_up((x.rows() + threads - 1) / threads, width);
+  for_each_task(threads, threads, [&](Index task, int) {
+    Tile<T> tile(graph, width, false);
+    const Index end = std::min(x.rows(), (task + 1) * share);
+    for (Index first = task * share; first < end; first += width) {
+      const RowSet rows(first, std::min(width, end - first));
+      load_tile(x, rows, tile.values(0), width);
+      tile.forward(parameters);
+      store_tile(tile.values(topology.last()), width, first, rows.size(), outputs);
+    }
+  });
+  return outputs;
+}
+
+}  // namespace neurette::detail

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "neurette/core/dataset.hpp"
+#include "neurette/kernels/outer_sum.hpp"
+
+namespace neurette::detail {
+
+/// The width of the tiles for a job of `rows` rows.
+template <Real T>
+constexpr Index tile_width(Index rows) noexcept {
+  return std::clamp(padded<T>(rows), std::max<Index>(2, Lanes<T>::size), tile_rows);
+}
+
+/// Copies 1 to `width` rows into a tile, one line for each column. Spare lanes repeat the last row.
+template <Real T>
+void load_tile(const MatrixView<T>& data, RowSet rows, T* tile, Index width) noexcept {
+  using V = Lanes<T>;
+  const Index columns = data.cols();
+  const Index step = data.column_stride();
+  if (rows.is_run() && rows.size() == width && data.row_stride() == 1) {
+    // There are more columns than the processor follows by itself, so the next tile is asked for now.
+    const Index ahead = rows[0] + 2 * width <= data.rows() ? width : 0;
+    const T* column = data.data() + rows[0];
+    for (Index c = 0; c < columns; ++c, tile += width) {
+      const T* from = column + c * step;
+      for (Index r = 0; r < width; r += V::size) {
+        V::load(from + r).store(tile + r);
+        V::prefetch(from + r + ahead);
+      }
+    }
+    return;
+  }
+
+  std::array<const T*, tile_rows> starts;
+  for (Index r = 0; r < width; ++r) starts[r] = data.data() + rows[std::min(r, rows.size() - 1)] * data.row_stride();
+  if (step == 1 && columns >= V::size) {
+    for (Index r = 0; r < width; r += V::size) {
+      for (Index next = 0; next < columns; next += V::size) {
+        const Index c = std::min(next, columns - V::size);
+        V::transpose([&](Index i) { return starts[r + i] + c; }, tile + c * width + r, width);
+      }
+    }
+    return;
+  }
+  for (Index r = 0; r < width; r += 2) {
+    const T* first = starts[r];
+    const T* second = starts[std::min(r + 1, width - 1)];
+    const Index next = std::min(r + 1, width - 1);
+    for (Index c = 0; c < columns; ++c) {
+      tile[c * width + r] = first[c * step];
+      tile[c * width + next] = second[c * step];
+    }
+  }
+}
+
+/// Copies the first `count` lanes of a tile's lines to the rows of `to` from `first` on.
+template <Real T>
+void store_tile(const T* tile, Index width, Index first, Index count, Matrix<T>& to) noexcept {
+  using V = Lanes<T>;
+  for (Index c = 0; c < to.cols(); ++c, tile += width) {
+    T* column = &to(first, c);
+    Index r = 0;
+    for (; r + V::size <= count; r += V::size) V::load(tile + r).store(column + r);
+    for (; r < count; ++r) column[r] = tile[r];
+  }
+}
+
+}  // namespace neurette::detail

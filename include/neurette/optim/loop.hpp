@@ -1,0 +1,168 @@
+#pragma once
+
+#include <chrono>
+#include <cmath>
+#include <functional>
+#include <vector>
+
+#include "neurette/core/report.hpp"
+#include "neurette/optim/objective.hpp"
+
+namespace neurette::detail {
+
+/// What one epoch of a rule did.
+struct Epoch {
+  double loss = 0;
+  bool exact = true;    ///< The loss is that of the new weights, not a mean along the way.
+  bool undone = false;  ///< The rule took its step back, and will try another.
+  bool stuck = false;   ///< The rule has no step left to try.
+};
+
+/// A learning problem, as the loop sees it. Its functions all work on the weight vector that the loop is given.
+struct Learning {
+  RowSet rows;                 ///< The training rows.
+  bool order_matters = false;  ///< The rule takes the rows a few at a time.
+  double start_loss = 0;       ///< The loss before the first epoch.
+  std::function<Epoch(RowSet order)> epoch;
+  std::function<double()> loss;
+  std::function<double()> validation_loss = {};  ///< Empty without validation rows.
+  Index epochs_before = 0;                       ///< Those of earlier calls, so that the order of the rows goes on.
+};
+
+/// The training rows and the validation rows that the options ask for. Rows of weight 0 are in neither.
+class RowSplit {
+ public:
+  RowSplit(Index rows, const TrainOptions& options) : all_(rows) {
+    if (options.validation_rows.empty() && options.row_weights.empty()) return;
+    std::vector<char> held_out(rows);
+    for (const Index row : options.validation_rows) {
+      require_between("an entry of validation_rows", row, 0, rows - 1);
+      held_out[row] = 1;
+    }
+    for (Index row = 0; row < rows; ++row) {
+      if (!options.row_weights.empty() && options.row_weights[row] == 0) continue;
+      (held_out[row] != 0 ? validation_ : training_).push_back(row);
+    }
+    require(!training_.empty(), "no row is left to train on: each is a validation row or has weight 0");
+    require(validation_.empty() == options.validation_rows.empty(), "every validation row has weight 0");
+  }
+
+  RowSet training() const noexcept { return training_.empty() ? RowSet(0, all_) : as_set(training_); }
+  RowSet validation() const noexcept { return validation_.empty() ? RowSet() : as_set(validation_); }
+
+ private:
+  static RowSet as_set(const std::vector<Index>& rows) noexcept {
+    return rows.back() - rows.front() + 1 == std::ssize(rows) ? RowSet(rows.front(), std::ssize(rows)) : RowSet(rows);
+  }
+
+  Index all_;
+  std::vector<Index> training_;
+  std::vector<Index> validation_;
+};
+
+/// The one training loop: it runs epochs until a stop of `options` holds, and leaves in w the weights to keep.
+template <Real T>
+Report run_epochs(const Learning& learning, Vector<T>& w, const TrainOptions& options) {
+  require(std::isfinite(learning.start_loss), "the loss is ", learning.start_loss,
+          " before training; scale the data, or check the start weights");
+  const auto started = std::chrono::steady_clock::now();
+  const auto is_sound = [&](double loss) { return loss <= 1e12 * (1 + std::abs(learning.start_loss)); };
+  const bool validates = static_cast<bool>(learning.validation_loss);
+
+  Report report{.loss = learning.start_loss};
+  bool exact = true;
+  Vector<T> before = w;
+  Vector<T> fallback = w;  // the weights one epoch before those
+  Vector<T> best;
+  if (validates) {
+    best = w;
+    report.validation_loss = learning.validation_loss();
+  }
+  std::vector<Index> order(learning.order_matters && options.shuffle ? learning.rows.size() : 0);
+
+  if (report.loss <= options.goal) report.stop = Stop::goal;
+  while (report.stop == Stop::max_epochs && report.epochs < options.max_epochs) {
+    for (Index i = 0; i < std::ssize(order); ++i) order[i] = learning.rows[i];
+    Random(options.seed, learning.epochs_before + report.epochs).shuffle(order);
+    fallback.swap(before);
+    before = w;
+    Epoch epoch = learning.epoch(order.empty() ? learning.rows : RowSet(order));
+    if (!epoch.exact && epoch.loss <= options.goal) epoch = {learning.loss()};
+    if (epoch.stuck || !is_sound(epoch.loss) || !all_finite(w.data(), w.size())) {
+      w = before;
+      before = fallback;
+      report.stop = epoch.stuck ? Stop::converged : Stop::diverged;
+      break;
+    }
+    exact = epoch.exact;
+    report.loss = epoch.loss;
+    report.history.push_back(epoch.loss);
+    Progress progress{++report.epochs, epoch.loss};
+    if (validates) {
+      progress.validation_loss = learning.validation_loss();
+      report.validation_history.push_back(progress.validation_loss);
+    }
+    if (!validates) {
+      report.best_epoch = report.epochs;
+    } else if (progress.validation_loss < report.validation_loss) {
+      report.best_epoch = report.epochs;
+      report.validation_loss = progress.validation_loss;
+      best = w;
+    }
+
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - started;
+    const bool goes_on = !options.callback || options.callback(progress);
+    if (epoch.loss <= options.goal) {
+      report.stop = Stop::goal;
+    } else if (!goes_on) {
+      report.stop = Stop::cancelled;
+    } else if (report.epochs - report.best_epoch >= options.patience) {
+      report.stop = Stop::validation;
+    } else if (options.min_change > 0 && !epoch.undone && (w - before).cwiseAbs().maxCoeff() < options.min_change) {
+      report.stop = Stop::small_change;
+    } else if (elapsed.count() > options.max_seconds) {
+      report.stop = Stop::time_limit;
+    }
+  }
+
+  // Weights that meet the goal are what was asked for, whatever the validation rows say.
+  if (report.stop == Stop::goal && report.best_epoch != report.epochs) {
+    report.best_epoch = report.epochs;
+    report.validation_loss = report.validation_history.back();
+  }
+  if (report.best_epoch != report.epochs) w = best;
+  if (report.best_epoch != report.epochs || !exact) report.loss = learning.loss();
+  if (!is_sound(report.loss)) {  // the last steps of an epoch ran away, after its mean was all but summed
+    w = before;
+    report.loss = learning.loss();
+    report.best_epoch = report.epochs - 1;
+    report.stop = Stop::diverged;
+  }
+  return report;
+}
+
+/// Calls run(w, options) on a copy of a model's flat parameters. The model has the weights so far while the callback
+/// runs, the result afterwards, and its old weights if anything throws.
+template <class Model, class Run>
+Report on_copy_of_weights(Model& model, const TrainOptions& options, Run run) {
+  using Weights = Vector<typename Model::Scalar>;
+  struct Keep {
+    Model& model;
+    Weights weights;
+    ~Keep() { model.parameters() = weights; }
+  } keep{model, model.parameters()};
+  Weights w = keep.weights;
+  TrainOptions watched;
+  if (options.callback) {
+    watched = options;
+    watched.callback = [&](const Progress& progress) {
+      model.parameters() = w;
+      return options.callback(progress);
+    };
+  }
+  Report report = run(w, options.callback ? watched : options);
+  keep.weights.swap(w);
+  return report;
+}
+
+}  // namespace neurette::detail
