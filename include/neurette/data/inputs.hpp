@@ -25,11 +25,9 @@ namespace detail {
 /// Whether a column only numbers the rows: unnamed or named like an id, with whole numbers that never repeat.
 inline bool counts_rows(const Column& column) {
   const std::string name = fold(column.name);
-  bool named_so = name.ends_with("_id") || name.ends_with(" id") || name.starts_with("unnamed: ");
-  for (const std::string_view word :
-       {"id", "index", "idx", "row", "no", "no.", "nr", "#", "rownames", "编号", "序号"}) {
-    named_so = named_so || name == word;
-  }
+  const bool named_so =
+      name.ends_with("_id") || name.ends_with(" id") || name.starts_with("unnamed: ") || column.name.ends_with("Id") ||
+      is_one_of(name, {"id", "index", "idx", "row", "no", "no.", "nr", "#", "rownames", "编号", "序号"});
   if ((!named_so && !column.unnamed) || column.size() < 3) return false;
   std::vector<double> values = column.numbers;
   if (!std::all_of(values.begin(), values.end(), [](double value) { return value == std::floor(value); })) return false;
@@ -39,13 +37,23 @@ inline bool counts_rows(const Column& column) {
   return (named_so || dense) && std::adjacent_find(values.begin(), values.end()) == values.end();
 }
 
+/// Whether a name is that of a clock, such as "Time (s)".
+inline bool names_a_clock(std::string_view name) {
+  const std::string folded = fold(name);
+  const std::string_view word = trim(std::string_view(folded).substr(0, folded.find_first_of("([/")));
+  return is_one_of(word, {"time", "date", "datetime", "timestamp", "time_s", "time_ms"});
+}
+
 /// Why a column is no input by default; "" where it is one.
 inline std::string unfit_as_input(const Column& column) {
   const Index filled = column.size() - column.missing_count();
   if (filled == 0) return "it is empty";
   if (filled == 1 && column.size() > 2) return "it is filled in one row only";
   if (column.type == ColumnType::time) return "it holds dates or times";
-  if (column.type == ColumnType::number) return counts_rows(column) ? "it numbers the rows" : "";
+  if (column.type == ColumnType::number) {
+    const bool clock = names_a_clock(column.name) && std::is_sorted(column.numbers.begin(), column.numbers.end());
+    return clock ? "it holds the time of each row" : (counts_rows(column) ? "it numbers the rows" : "");
+  }
   std::unordered_set<std::string_view> seen(column.texts.begin(), column.texts.end());
   seen.erase("");
   const Index kinds = std::ssize(seen);

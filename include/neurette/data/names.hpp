@@ -36,21 +36,47 @@ constexpr unsigned lower_case(unsigned c) noexcept {
   return c == 0x3C2 ? 0x3C3 : c;
 }
 
-/// The form in which names are compared: trimmed, in lower case, with each run of spaces as one.
+/// Appends a character below U+0800. A Latin-1 letter's accent is written apart from it, as macOS stores it.
+inline void append_decomposed(std::string& text, unsigned c) {
+  constexpr std::string_view letters = "aaaaaa ceeeeiiii nooooo  uuuuy y";  // From U+00E0 on.
+  constexpr std::string_view accents = "@ABCHJ g@ABH@ABH C@ABCH  @ABHA H";  // '@' is U+0300.
+  if (c >= 0xE0 && c <= 0xFF && letters[c - 0xE0] != ' ') {
+    text += letters[c - 0xE0];
+    c = 0x300U + static_cast<unsigned>(accents[c - 0xE0] - '@');
+  }
+  text += static_cast<char>(0xC0U | c >> 6U);
+  text += static_cast<char>(0x80U | (c & 0x3FU));
+}
+
+/// The form in which names are compared: trimmed, in lower case and normal width, with each run of spaces as one.
 inline std::string fold(std::string_view name) {
   name = trim(name);
+  const auto byte = [name](std::size_t i) -> unsigned { return i < name.size() ? name[i] & 0xFF : 0; };
   std::string folded;
   for (std::size_t i = 0; i < name.size(); ++i) {
-    const unsigned lead = static_cast<unsigned char>(name[i]);
-    if (lead >= 0xC2 && lead <= 0xDF && i + 1 < name.size()) {
-      const unsigned c = lower_case((lead & 0x1FU) << 6U | (static_cast<unsigned char>(name[++i]) & 0x3FU));
-      folded += static_cast<char>(0xC0U | c >> 6U);
-      folded += static_cast<char>(0x80U | (c & 0x3FU));
+    const unsigned lead = byte(i);
+    const unsigned wide = lead == 0xEF ? (byte(i + 1) & 0x3FU) << 6U | (byte(i + 2) & 0x3FU) : 0;
+    if (lead >= 0xC2 && lead <= 0xDF) {
+      append_decomposed(folded, lower_case((lead & 0x1FU) << 6U | (byte(++i) & 0x3FU)));
+    } else if (wide >= 0xF01 && wide <= 0xF5E) {
+      folded += static_cast<char>(lower_case(wide - 0xEE0));
+      i += 2;
     } else if (lead != ' ' || !folded.ends_with(' ')) {
       folded += static_cast<char>(lead < 0x80 ? lower_case(lead) : lead);
     }
   }
   return folded;
+}
+
+/// Whether the text is one of the words.
+constexpr bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) noexcept {
+  return std::find(words.begin(), words.end(), text) != words.end();
+}
+
+/// "1 row" or "3 rows".
+template <std::integral Count>
+std::string counted(Count count, std::string_view thing) {
+  return concat(count, " ", thing, count == 1 ? "" : "s");
 }
 
 /// At most `bytes` of the text, cut between characters, with "..." where something was left off.

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "neurette/data/table.hpp"
+#include "neurette/io/csv/options.hpp"
+#include "neurette/io/csv/reader.hpp"
+#include "neurette/io/file.hpp"
+
+namespace neurette {
+
+/// Reads a table from a UTF-8 file, or from standard input where the path is "-".
+///
+/// It finds the separator, the decimal mark, the header and each column's type. What it skipped or assumed is in the
+/// table's `notes()`; what it cannot settle throws, with the line and the option that settles it.
+inline Table read_csv(const std::filesystem::path& path, const CsvOptions& options = {}) {
+  return CsvReader(open_bytes(path), options, path.string()).rest();
+}
+
+/// Reads a table from text in memory.
+inline Table parse_csv(std::string_view text, const CsvOptions& options = {}) {
+  return CsvReader(text_bytes(text), options).rest();
+}
+
+/// Text as a cell of a CSV file. What a spreadsheet would run as a formula gets an apostrophe before it.
+inline std::string csv_cell(std::string_view text) {
+  double number = 0;
+  const bool formula =
+      text.find_first_of("=+-@\t\r") == 0 && text.size() > 1 && !detail::csv::parse_plain(text, number);
+  std::string cell = formula ? "'" : "";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return text.find_first_of(",;\t\"\r\n") == std::string_view::npos ? cell : detail::concat("\"", cell, "\"");
+}
+
+/// A table as CSV text: commas, decimal points, the shortest exact form of each number, and empty missing cells.
+inline std::string to_csv(const Table& table) {
+  std::string text;
+  for (Index row = -1; row < table.rows(); ++row) {
+    for (const Column& column : table.columns()) {
+      const bool lone_gap = table.cols() == 1 && row >= 0 && column.missing(row);  // Would be an empty line.
+      text += lone_gap ? "NA" : csv_cell(row < 0 ? column.name : column.label(row));
+      text += &column == &table.columns().back() ? '\n' : ',';
+    }
+  }
+  return text;
+}
+
+/// Writes a table as a CSV file.
+inline void write_csv(const Table& table, const std::filesystem::path& path) { write_file(path, to_csv(table)); }
+
+}  // namespace neurette

@@ -1,0 +1,237 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "neurette/data/inputs.hpp"
+#include "neurette/io/csv/options.hpp"
+#include "neurette/io/csv/times.hpp"
+
+namespace neurette::detail::csv {
+
+inline constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
+
+/// The entries of a list such as {"-200", "age=99"} that apply to one column.
+class MarkedValues {
+ public:
+  MarkedValues() = default;
+  MarkedValues(const std::vector<std::string>& entries, std::string_view column) {
+    for (std::string_view entry : entries) {
+      const std::size_t equals = entry.rfind('=');
+      if (equals != std::string_view::npos && equals > 0 && fold(entry.substr(0, equals)) == fold(column)) {
+        entry.remove_prefix(equals + 1);
+      }
+      texts_.emplace_back(trim(entry));
+      if (double value = 0; parse_plain(texts_.back(), value)) {
+        numbers_.push_back(value);
+      } else if (const auto figure = parse_figure(entry, ',')) {
+        numbers_.push_back(figure->value);
+      }
+    }
+  }
+
+  bool has(std::string_view text) const { return std::find(texts_.begin(), texts_.end(), text) != texts_.end(); }
+  bool has(double number) const { return std::find(numbers_.begin(), numbers_.end(), number) != numbers_.end(); }
+  const std::vector<double>& numbers() const { return numbers_; }
+
+ private:
+  std::vector<std::string> texts_;
+  std::vector<double> numbers_;
+};
+
+/// What the cells of a column show about its type and the spelling of its numbers.
+struct Evidence {
+  Index numbers = 0;
+  Index times = 0;
+  Index texts = 0;
+  Index points = 0;   ///< Numbers that can only have a decimal point.
+  Index commas = 0;   ///< Numbers that can only have a decimal comma.
+  Index grouped = 0;  ///< Numbers that can only have grouped thousands.
+  Index spaced = 0;   ///< Numbers with blanks between their thousands, which one broken cell can look like.
+  Index with_unit = 0;
+  std::string_view unit;
+  std::string_view code;  ///< A whole number with leading zeros, or with more digits than a double keeps.
+  std::unordered_set<std::string_view> number_kinds;
+  std::unordered_set<std::string_view> text_kinds;
+
+  void add(std::string_view cell) {
+    if (means_no_number(cell)) return;
+    const std::optional<Figure> point = parse_figure(cell, '.');
+    const std::optional<Figure> comma = parse_figure(cell, ',');
+    if (!point && !comma) {
+      ++(is_time(cell) ? times : texts);
+      if (text_kinds.size() < 20) text_kinds.insert(cell);
+      return;
+    }
+    const Figure& figure = point ? *point : *comma;
+    ++numbers;
+    if (number_kinds.size() < 20) number_kinds.insert(cell);
+    if (!point || !comma) ++(point ? points : commas);
+    if (!figure.grouping.empty() && (!point || !comma || point->value == comma->value)) {
+      ++(figure.grouping == " " ? spaced : grouped);
+    }
+    if (!figure.unit.empty()) {
+      ++with_unit;
+      unit = figure.unit;
+    }
+    const bool digits = std::all_of(cell.begin(), cell.end(), is_digit);
+    if (digits && ((cell.size() > 1 && cell[0] == '0') || figure.value > 0x1p53)) code = cell;
+  }
+
+  /// Numbers with a few broken cells are still numbers, and so are many numbers beside one word such as "n.d.".
+  ColumnType type() const {
+    if (times > numbers && times > texts) return ColumnType::time;
+    const bool mostly = numbers >= texts + times || (number_kinds.size() > 10 && text_kinds.size() <= 3);
+    return mostly ? ColumnType::number : ColumnType::text;
+  }
+};
+
+/// Turns the cells of one column into values.
+class ColumnReader {
+ public:
+  Column column;             ///< The cells read so far.
+  std::size_t position = 0;  ///< In the file.
+  bool settled = false;      ///< False until the first cell that is not missing shows the type.
+  bool exact = false;        ///< Asked for as text.
+  char decimal = '.';
+  bool grouping = false;
+  std::string_view unit;
+  MarkedValues missing;
+
+  /// Appends a cell. If it is broken, appends nothing and returns false.
+  bool add(std::string_view cell, Index line) {
+    double value = no_value;
+    if (plain_ && parse_plain(cell, value)) {
+      column.numbers.push_back(missing.has(value) ? no_value : value);
+      return true;
+    }
+    return add_slowly(cell, line);
+  }
+
+  /// Drops all but the first rows.
+  void truncate(std::size_t rows) {
+    if (column.type == ColumnType::number) {
+      column.numbers.resize(rows);
+    } else {
+      column.texts.resize(rows);
+    }
+  }
+
+  /// Why `add` refused a cell, and the ways out.
+  std::string complaint(std::string_view cell) const {
+    const std::string start = concat("column ", in_quotes(column.name), " has ", in_quotes(cell), ", which is not a ");
+    if (column.type == ColumnType::time) return start + "date or time";
+    if (parse_figure(cell, decimal))
+      return concat(start, "number like the others, ", unit.empty() ? "which have no unit" : "which have ", unit);
+    if (is_number(cell))
+      return concat(start, "number with the decimal mark \"", decimal == '.' ? "." : ",", "\" (see --decimal)");
+    return start + "finite number";
+  }
+
+  /// Hands over the cells read so far.
+  Column take(DateOrder order, std::vector<std::string>& notes) {
+    if (column.type == ColumnType::time) convert_times(order, notes);
+    Column taken = std::move(column);
+    column = {.name = taken.name, .type = taken.type, .unnamed = taken.unnamed};
+    return taken;
+  }
+
+ private:
+  bool add_slowly(std::string_view cell, Index line) {
+    const bool text = column.type == ColumnType::text;
+    const bool absent = missing.has(cell) || (text ? means_missing(cell) : means_no_number(cell));
+    if (!settled && !absent) settle(cell);
+    if (column.type != ColumnType::number) {
+      if (column.type == ColumnType::time && !absent && !is_time(cell)) return false;
+      column.texts.emplace_back(absent ? std::string_view() : cell);
+      return true;
+    }
+    plain_ = settled && decimal == '.' && unit.empty();
+    double value = no_value;
+    if (!absent) {
+      const std::optional<Figure> figure = parse_figure(cell, decimal);
+      if (!figure || figure->unit != unit || (figure->grouping == " " && !grouping)) return false;
+      if (!figure->grouping.empty() && !grouping) {
+        fail("line ", line, ": column ", in_quotes(column.name), " has ", in_quotes(cell),
+             ", which could be thousands or a fraction; name the decimal mark with --decimal . or --decimal ,");
+      }
+      if (!missing.has(figure->value)) value = figure->value;
+    }
+    column.numbers.push_back(value);
+    return true;
+  }
+
+  void settle(std::string_view cell) {
+    settled = true;
+    if (is_number(cell)) return;
+    column.type = is_time(cell) ? ColumnType::time : ColumnType::text;
+    column.texts.resize(column.numbers.size());
+    column.numbers.clear();
+  }
+
+  // Of the forms that read every cell, takes the one in which time runs most smoothly, and keeps it for later rows.
+  void convert_times(DateOrder order, std::vector<std::string>& notes) {
+    const TimeForm asked = order == DateOrder::month_first ? TimeForm::month_first : TimeForm::day_first;
+    double least = std::numeric_limits<double>::infinity();
+    bool two_ways = false;
+    for (const TimeForm form : forms_) {
+      if (order != DateOrder::automatic && form != asked && form != TimeForm::clock) continue;
+      std::vector<double> seconds;
+      double path = 0;
+      double last = no_value;
+      for (const std::string& text : column.texts) {
+        const std::optional<double> time = text.empty() ? no_value : parse_time(text, form);
+        if (!time) break;
+        seconds.push_back(*time);
+        if (!text.empty() && !std::isnan(last)) path += std::abs(*time - last);
+        if (!text.empty()) last = *time;
+      }
+      if (seconds.size() < column.texts.size()) continue;
+      const auto same = [](double a, double b) { return a == b || std::isnan(a); };
+      two_ways = two_ways || !std::equal(column.numbers.begin(), column.numbers.end(), seconds.begin(), same);
+      if (path >= least) continue;
+      least = path;
+      column.numbers = std::move(seconds);
+      form_ = form;
+    }
+    require(std::isfinite(least), "column ", in_quotes(column.name),
+            " has dates with the day first and with the month first; see --dates, or leave it out with --ignore");
+    if (!two_ways) return;
+    forms_ = {form_};
+    notes.push_back(concat(
+        "Column ", in_quotes(column.name), " can be read in two ways, and was read ",
+        form_ == TimeForm::clock ? "as times of day" : (form_ == TimeForm::day_first ? "day first" : "month first"),
+        " (see --dates)."));
+  }
+
+  bool plain_ = false;
+  std::vector<TimeForm> forms_{time_forms.begin(), time_forms.end()};
+  TimeForm form_ = TimeForm::day_first;
+};
+
+/// Whether the times of a column mostly run one way.
+inline bool runs_one_way(const std::vector<std::string_view>& cells) {
+  return std::any_of(time_forms.begin(), time_forms.end(), [&cells](TimeForm form) {
+    Index read = 0;
+    Index rises = 0;
+    Index falls = 0;
+    double last = no_value;
+    for (const std::string_view cell : cells) {
+      const std::optional<Figure> figure = parse_figure(cell, cell.find(',') == std::string_view::npos ? '.' : ',');
+      const std::optional<double> time = figure ? figure->value : parse_time(cell, form);
+      if (!time) continue;
+      ++read;
+      rises += *time > last ? 1 : 0;
+      falls += *time < last ? 1 : 0;
+      last = *time;
+    }
+    return 2 * read > std::ssize(cells) && 4 * std::min(rises, falls) <= std::max(rises, falls);
+  });
+}
+
+}  // namespace neurette::detail::csv

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "neurette/data/table.hpp"
+
+namespace neurette {
+
+inline constexpr std::size_t max_columns = 10'000;           ///< The most columns of a file.
+inline constexpr std::size_t max_cell_bytes = 65'536;        ///< The longest cell.
+inline constexpr std::size_t max_row_bytes = 4 * 1'048'576;  ///< The longest row.
+
+/// How to read a date such as 01/02/2024.
+enum class DateOrder {
+  automatic,    ///< As the other dates of its column show.
+  day_first,    ///< The first of February.
+  month_first,  ///< The second of January.
+};
+
+/// What settles a file that can be read in several ways. Messages spell these as the command does: `--skip-bad-rows`.
+struct CsvOptions {
+  char separator = 0;                      ///< 0 finds it. A space stands for any run of spaces and tabs.
+  char decimal = 0;                        ///< '.' or ','; the other may then group thousands. 0 finds it.
+  Index skip_rows = 0;                     ///< Lines to pass over at the top.
+  std::optional<bool> header = {};         ///< Whether the first row after them names the columns; unset finds out.
+  std::vector<std::string> missing = {};   ///< More values that mean missing: "-200", or "age=99" for one column.
+  std::vector<std::string> keep = {};      ///< Values far from all others that are real; "all" keeps any.
+  bool skip_bad_rows = false;              ///< Drop a row that has a broken cell or the wrong length, with a note.
+  Names columns = {};                      ///< Read only these; none means all.
+  Names ignore = {};                       ///< Do not read these.
+  Names text = {};                         ///< Read these as text, spelt exactly as they are.
+  Names numbers = {};                      ///< Read these as numbers or times, never as text.
+  bool merge_spellings = false;            ///< Take "Male", "male" and "male." for the commonest of them.
+  DateOrder dates = DateOrder::automatic;  ///< For dates that can be read both ways.
+};
+
+}  // namespace neurette
