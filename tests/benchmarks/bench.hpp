@@ -62,16 +62,32 @@ inline void compare(const std::string& work, double ours, const std::string& pee
   if (const char* path = std::getenv("NEURETTE_RESULTS")) std::ofstream(path, std::ios::app) << line << '\n';
 }
 
-/// The numbers that a script of peers/ prints, run by the Python that NEURETTE_PYTHON names; none without one.
-inline std::vector<double> python(const std::string& script, const std::string& arguments = "") {
+/// The numbers that a command prints.
+inline std::vector<double> numbers_from(const std::string& command) {
   std::vector<double> numbers;
-  const char* program = std::getenv("NEURETTE_PYTHON");
-  if (program == nullptr) return numbers;
-  const std::string command =
-      "'" + std::string(program) + "' '" NEURETTE_TESTS_DIR "/benchmarks/peers/" + script + "' " + arguments;
   const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(command.c_str(), "r"), pclose);
   for (double number = 0; pipe && std::fscanf(pipe.get(), "%lf", &number) == 1;) numbers.push_back(number);
   return numbers;
+}
+
+/// The numbers that a script of peers/ prints, run by the Python that NEURETTE_PYTHON names; none without one.
+inline std::vector<double> python(const std::string& script, const std::string& arguments = "") {
+  const char* program = std::getenv("NEURETTE_PYTHON");
+  if (program == nullptr) return {};
+  return numbers_from("'" + std::string(program) + "' '" NEURETTE_TESTS_DIR "/benchmarks/peers/" + script + "' " +
+                      arguments);
+}
+
+/// The nanoseconds a row that a program of peers/ takes for some work on a tanh network with a linear output, or
+/// `not_run`. Each peer is a program of its own, in the folder that NEURETTE_PEERS names, so that it is built its way.
+inline double peer(const std::string& name, const std::string& work, const std::vector<long>& sizes, long rows) {
+  const char* folder = std::getenv("NEURETTE_PEERS");
+  const std::string program = std::string(folder != nullptr ? folder : ".") + "/peer_" + name;
+  if (!std::ifstream(program)) return not_run;
+  std::string command = "'" + program + "' " + work + " " + std::to_string(rows);
+  for (const long size : sizes) command += " " + std::to_string(size);
+  const std::vector<double> numbers = numbers_from(command);
+  return numbers.empty() ? not_run : numbers.back();
 }
 
 /// A file of the evaluation data, or "" where NEURETTE_DATA_DIR was not set.

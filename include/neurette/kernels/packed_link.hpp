@@ -116,7 +116,7 @@ struct PackedLink {
         sum = mul_add(V(x[first + i / Packets]), V::load(weights + i / Packets * step + i % Packets * V::size), sum);
       }
     }
-    for (; first < inputs; ++first, weights += step) {
+    for (Index left = inputs % chains; left > 0; --left, ++first, weights += step) {
       NEURETTE_UNROLL
       for (int n = 0; n < Packets; ++n) sums[0][n] = mul_add(V(x[first]), V::load(weights + n * V::size), sums[0][n]);
     }

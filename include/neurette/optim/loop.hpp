@@ -27,6 +27,7 @@ struct Learning {
   std::function<double()> loss;
   std::function<double()> validation_loss = {};  ///< Empty without validation rows.
   Index epochs_before = 0;                       ///< Those of earlier calls, so that the order of the rows goes on.
+  bool keep_best = false;                        ///< Without validation rows, end on the epoch with the least loss.
 };
 
 /// The training rows and the validation rows that the options ask for. Rows of weight 0 are in neither.
@@ -74,10 +75,9 @@ Report run_epochs(const Learning& learning, Vector<T>& w, const TrainOptions& op
   Vector<T> before = w;
   Vector<T> fallback = w;  // the weights one epoch before those
   Vector<T> best;
-  if (validates) {
-    best = w;
-    report.validation_loss = learning.validation_loss();
-  }
+  if (validates || learning.keep_best) best = w;
+  if (validates) report.validation_loss = learning.validation_loss();
+  double best_score = validates ? report.validation_loss : report.loss;
   std::vector<Index> order(learning.order_matters && options.shuffle ? learning.rows.size() : 0);
 
   if (report.loss <= options.goal) report.stop = Stop::goal;
@@ -102,12 +102,13 @@ Report run_epochs(const Learning& learning, Vector<T>& w, const TrainOptions& op
       progress.validation_loss = learning.validation_loss();
       report.validation_history.push_back(progress.validation_loss);
     }
-    if (!validates) {
-      report.best_epoch = report.epochs;
-    } else if (progress.validation_loss < report.validation_loss) {
+    // Weights that meet the goal are what was asked for, whatever the validation rows say.
+    const double score = validates ? progress.validation_loss : epoch.loss;
+    if (best.size() == 0 || score < best_score || epoch.loss <= options.goal) {
       report.best_epoch = report.epochs;
       report.validation_loss = progress.validation_loss;
-      best = w;
+      best_score = score;
+      if (best.size() > 0) best = w;
     }
 
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - started;
@@ -116,7 +117,7 @@ Report run_epochs(const Learning& learning, Vector<T>& w, const TrainOptions& op
       report.stop = Stop::goal;
     } else if (!goes_on) {
       report.stop = Stop::cancelled;
-    } else if (report.epochs - report.best_epoch >= options.patience) {
+    } else if (validates && report.epochs - report.best_epoch >= options.patience) {
       report.stop = Stop::validation;
     } else if (options.min_change > 0 && !epoch.undone && (w - before).cwiseAbs().maxCoeff() < options.min_change) {
       report.stop = Stop::small_change;
@@ -125,11 +126,6 @@ Report run_epochs(const Learning& learning, Vector<T>& w, const TrainOptions& op
     }
   }
 
-  // Weights that meet the goal are what was asked for, whatever the validation rows say.
-  if (report.stop == Stop::goal && report.best_epoch != report.epochs) {
-    report.best_epoch = report.epochs;
-    report.validation_loss = report.validation_history.back();
-  }
   if (report.best_epoch != report.epochs) w = best;
   if (report.best_epoch != report.epochs || !exact) report.loss = learning.loss();
   if (!is_sound(report.loss)) {  // the last steps of an epoch ran away, after its mean was all but summed
