@@ -1,0 +1,145 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "neurette/io/file.hpp"
+#include "neurette/io/model_file/reader.hpp"
+#include "neurette/io/model_file/writer.hpp"
+
+namespace neurette {
+
+/// A network, scaler or estimator that can be a file of its own.
+template <class Model>
+concept Saveable = requires(const Model& model, detail::json::Writer& writer) {
+  detail::Fields::visit(model, writer);
+};
+
+/// A model file that has been read and parsed, to learn what it holds before choosing a type for it.
+class ModelFile {
+ public:
+  /// Reads a file, or standard input where the path is "-".
+  explicit ModelFile(const std::filesystem::path& path) : name_(path.string()) {
+    const ByteSource bytes = open_bytes(path);
+    detail::naming(name_, [&] {
+      std::error_code unknown;
+      const std::size_t size = std::filesystem::file_size(path, unknown);
+      if (!unknown) detail::json::require_model_size(size);
+      std::string text;
+      text.reserve(unknown ? 0 : size);
+      std::string block(1U << 16U, ' ');
+      while (const std::size_t count = bytes(block.data(), block.size())) {
+        detail::json::require_model_size(text.size() + count);
+        text.append(block, 0, count);
+      }
+      take(text);
+    });
+  }
+
+  /// Parses the text of a model file.
+  static ModelFile from_text(std::string_view text) {
+    ModelFile file;
+    file.take(text);
+    return file;
+  }
+
+  const std::string& kind() const noexcept { return kind_; }      ///< Such as "mlp" or "regressor".
+  const std::string& scalar() const noexcept { return scalar_; }  ///< "float" or "double".
+  int version() const noexcept { return version_; }               ///< Of the format.
+
+  /// Whether the file holds this kind of model.
+  template <Saveable Model>
+  bool holds() const {
+    return kind_ == detail::Fields::kind<Model>();
+  }
+
+  /// The model. Its scalar type may differ from the file's; doubles are then rounded to float.
+  template <Saveable Model>
+  Model get() const {
+    return detail::naming(name_, [this] {
+      detail::require(holds<Model>(), "the file holds a model of kind ", detail::in_quotes(kind_), "; expected \"",
+                      detail::Fields::kind<Model>(), "\"");
+      auto model = detail::Fields::blank<Model>();
+      reader()("model", model);
+      return model;
+    });
+  }
+
+  /// What was saved beside the model, if anything.
+  template <Saveable Extra>
+  std::optional<Extra> extra() const {
+    std::optional<Extra> value;
+    detail::naming(name_, [&] { reader()("extra", value); });
+    return value;
+  }
+
+ private:
+  ModelFile() = default;
+
+  detail::json::Reader reader() const { return detail::json::Reader(root_); }
+
+  void take(std::string_view text) {
+    root_ = detail::json::parse(text);
+    const detail::json::Node* format = root_.find("format");
+    detail::require(format != nullptr && format->text == "neurette",
+                    "this is not a model file: it lacks \"format\": \"neurette\"");
+    reader()("version", version_);
+    detail::require(version_ >= 1 && version_ <= model_format_version, "the file has format version ", version_,
+                    ", and this Neurette reads up to version ", model_format_version,
+                    version_ > 1 ? "; it needs a newer Neurette" : "");
+    reader()("kind", kind_);
+    reader()("scalar", scalar_);
+  }
+
+  std::string name_;
+  detail::json::Node root_;
+  std::string kind_;
+  std::string scalar_;
+  int version_ = 0;
+};
+
+/// The text of a model's file. `extra` is at most one object with fields of your own, to keep beside the model.
+template <Saveable Model, Saveable... Extra>
+requires(sizeof...(Extra) <= 1) std::string save_text(const Model& model, const Extra&... extra) {
+  // What `load` would refuse must not replace a good file.
+  Model copy = model;
+  detail::Fields::restore(copy);
+
+  detail::json::Writer body;
+  body.open('{');
+  body("model", model);
+  detail::json::Writer head;
+  head.open('{');
+  head("format", "neurette");
+  head("version", model_format_version);
+  head("kind", detail::Fields::kind<Model>());
+  head("scalar", body.saw_float ? "float" : "double");
+  (body("extra", extra), ...);
+  body.close('}');
+  body.text.replace(0, 1, head.text + ",") += '\n';
+  detail::json::require_within_limits(body.text);
+  return std::move(body.text);
+}
+
+/// The model that the text of a file holds.
+template <Saveable Model>
+Model load_text(std::string_view text) {
+  return ModelFile::from_text(text).get<Model>();
+}
+
+/// Writes a model to a JSON file, bit for bit. A save that fails or is interrupted leaves the old file whole.
+template <Saveable Model, Saveable... Extra>
+void save(const Model& model, const std::filesystem::path& path, const Extra&... extra) {
+  write_file(path, save_text(model, extra...));
+}
+
+/// Reads a model that `save` wrote. A file that is damaged, past a limit or of another kind throws, and says why.
+template <Saveable Model>
+Model load(const std::filesystem::path& path) {
+  return ModelFile(path).get<Model>();
+}
+
+}  // namespace neurette

@@ -1,0 +1,187 @@
+#include "neurette/io/model_file.hpp"
+
+#include <sys/resource.h>
+
+#include <bit>
+#include <clocale>
+#include <csignal>
+#include <cstring>
+#include <locale>
+
+#include "neurette/data/scalers.hpp"
+#include "neurette/networks/mlp.hpp"
+#include "support/check.hpp"
+#include "support/scratch.hpp"
+
+namespace model_file_test {
+
+using test::replaced;
+
+const std::string version_1 = NEURETTE_TESTS_DIR "/io/files/mlp_version_1.json";
+
+template <class T>
+struct Everything {
+  static constexpr std::string_view kind = "everything";
+  nn::Matrix<T> matrix;
+  std::vector<bool> marks;
+  std::vector<std::string> names;
+  std::vector<std::uint64_t> integers;
+  std::optional<nn::AnyMlp<T>> network;
+  std::vector<nn::Vector<T>> lists;
+
+  template <class Self, class Visit>
+  static void fields(Self& self, Visit& visit) {
+    visit("matrix", self.matrix);
+    visit("marks", self.marks);
+    visit("names", self.names);
+    visit("integers", self.integers);
+    visit("network", self.network);
+    visit("lists", self.lists);
+  }
+};
+
+TEMPLATE_TEST_CASE("Any bits survive a model file", "", float, double) {
+  using Limits = std::numeric_limits<TestType>;
+  Everything<TestType> all;
+  all.matrix.resize(200, 50);
+  nn::Random random(1);
+  for (nn::Index i = 0; i < all.matrix.size(); ++i) {
+    const std::uint64_t bits = random.bits();
+    std::memcpy(all.matrix.data() + i, &bits, sizeof(TestType));
+  }
+  all.matrix.row(0).head(8) << -0.0F, Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN(),
+      -Limits::quiet_NaN(), Limits::signaling_NaN(), Limits::denorm_min(), Limits::max();
+  all.marks = {true, false};
+  all.names = {"\"\\\n\x01", "", "含糖率", "nan", std::string(1, '\0')};
+  all.integers = {0, 9007199254740993U, ~0ULL};
+  all.lists = {nn::Vector<TestType>(), nn::Vector<TestType>::Ones(2)};
+  const std::string text = nn::save_text(all);
+  CHECK(nlohmann::json::accept(text));
+  CHECK(nn::ModelFile::from_text(text).scalar() == (sizeof(TestType) == 4 ? "float" : "double"));
+  const auto again = nn::load_text<Everything<TestType>>(text);
+  REQUIRE((again.matrix.rows() == 200 && again.matrix.cols() == 50));
+  CHECK(std::memcmp(again.matrix.data(), all.matrix.data(), 10'000 * sizeof(TestType)) == 0);
+  CHECK(again.marks == all.marks);
+  CHECK(again.names == all.names);
+  CHECK(again.integers == all.integers);
+  CHECK(!again.network);
+  CHECK(nn::save_text(again) == text);
+}
+
+TEST_CASE("A file of format version 1 loads, and is what save writes") {
+  const auto net = nn::load<nn::Mlp<double>>(version_1);
+  const double expected = 1.5 * std::tanh(0.1 + 0.3 * 2 - 0.5) - 2 * std::tanh(0.2 + 0.4 * 2 + 0.6) + 0.25;
+  CHECK(std::abs(net({1, 2})[0] - expected) < 1e-14);
+  CHECK(nn::save_text(net) == test::contents(version_1));
+  const nn::ModelFile file(version_1);
+  CHECK(file.kind() == "mlp");
+  CHECK(file.holds<nn::AnyMlp<float>>());
+  CHECK(!file.holds<nn::MinMaxScaler<double>>());
+  CHECK(file.get<nn::AnyMlp<float>>().parameters()[0] == 0.1F);
+}
+
+TEST_CASE("Networks and scalers predict the same after loading") {
+  const nn::Matrix<double> x = nn::Random(2).normal_matrix<double>(9, 3);
+  const nn::AnyMlp<double> net({3, 5, 2}, {.seed = 3, .linear_path = true}, nn::Sigmoid{-1, 2, 3}, nn::Softmax{});
+  CHECK(nn::load_text<nn::AnyMlp<double>>(nn::save_text(net)).predict(x) == net.predict(x));
+  nn::MinMaxScaler<double> scaler(-2, 5);
+  scaler.fit(x);
+  CHECK(nn::load_text<nn::MinMaxScaler<double>>(nn::save_text(scaler)).transform(x) == scaler.transform(x));
+}
+
+TEST_CASE("An extra object is kept beside the model") {
+  const auto net = nn::load<nn::Mlp<double>>(version_1);
+  Everything<double> extra;
+  extra.names = {"-200"};
+  CHECK(nn::ModelFile::from_text(nn::save_text(net, extra)).extra<Everything<double>>()->names == extra.names);
+  CHECK(!nn::ModelFile(version_1).extra<Everything<double>>());
+}
+
+TEST_CASE("A decimal comma in the locale changes no bit") {
+  struct Comma : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+  };
+  const std::locale before = std::locale::global(std::locale(std::locale::classic(), new Comma));
+  std::setlocale(LC_NUMERIC, "de_DE.UTF-8");  // Where it is installed.
+  const std::string text = nn::save_text(nn::load<nn::Mlp<double>>(version_1));
+  std::setlocale(LC_NUMERIC, "C");
+  std::locale::global(before);
+  CHECK(text == test::contents(version_1));
+}
+
+TEST_CASE("A damaged model file is refused with its cause") {
+  const std::string good = test::contents(version_1);
+  const auto load = [](const std::string& text) { return nn::load_text<nn::Mlp<double>>(text); };
+  for (std::size_t length = 1; length + 2 < good.size(); ++length)
+    CHECK_REFUSED("cut short", load(good.substr(0, length)));
+  CHECK_REFUSED("is empty", load(""));
+  CHECK_REFUSED("not a model file", load("a,b\n1,2\n"));
+  CHECK_REFUSED("not a model file", load("[1]"));
+  CHECK_REFUSED("needs a newer Neurette", load(replaced(good, "\"version\": 1", "\"version\": 2")));
+  CHECK_REFUSED("model: ", load(replaced(good, "[2, 2, 1]", "[2, 0, 1]")));
+  CHECK_REFUSED("1099511627776", load(replaced(good, "[2, 2, 1]", "[2, 1099511627776, 1]")));
+  CHECK_REFUSED("model.sizes[1] is not a whole number", load(replaced(good, "[2, 2, 1]", "[2, 2.5, 1]")));
+  CHECK_REFUSED("has 8 weights, but its sizes need 9", load(replaced(good, ", 0.25]", "]")));
+  CHECK_REFUSED("model.parameters[8] is not a number", load(replaced(good, "0.25]", "null]")));
+  CHECK_REFUSED("model.loss is missing", load(replaced(good, "\"loss\"", "\"lost\"")));
+  CHECK_REFUSED("the activation is relu; expected tanh", load(replaced(good, "tanh", "relu")));
+  CHECK_REFUSED("kind \"som\"", load(replaced(good, "\"mlp\"", "\"som\"")));
+  CHECK_REFUSED("range of float", nn::load_text<nn::AnyMlp<float>>(replaced(good, "0.25", "1e300")));
+  CHECK_REFUSED("cannot open", nn::ModelFile("/no/such/model.json"));
+  const std::string claimed = replaced(nn::save_text(Everything<double>()), "\"rows\": 0", "\"rows\": 1099511627776");
+  CHECK_REFUSED("do not fill", nn::load_text<Everything<double>>(claimed));
+  CHECK(load(replaced(good, "\"loss\"", R"("later": [{"a": "[[[["}, 1], "loss")")).parameters().size() == 9);
+}
+
+TEST_CASE("A model file past a limit is refused") {
+  CHECK_REFUSED("nests deeper", nn::ModelFile::from_text(std::string(100'000, '[')));
+  CHECK_REFUSED("5000000 values", nn::ModelFile::from_text(std::string(nn::max_model_values, ',')));
+  CHECK_REFUSED("400000 texts", nn::ModelFile::from_text(std::string(2 * nn::max_model_parts + 2, '"')));
+  const test::Scratch folder;
+  nn::write_file(folder / "huge.json", "{");
+  std::filesystem::resize_file(folder / "huge.json", nn::max_model_bytes + 1);
+  CHECK_REFUSED("larger than the limit", nn::ModelFile(folder / "huge.json"));
+}
+
+TEST_CASE("A save that fails leaves the old file whole") {
+  const test::Scratch folder;
+  const std::string path = folder / "model.json";
+  nn::save(nn::load<nn::Mlp<double>>(version_1), path);
+  Everything<double> bad_name;
+  bad_name.names = {"\xFF"};
+  CHECK_REFUSED("not UTF-8", nn::save(bad_name, path));
+
+  // A full disk, as the limit on a file's size imitates it.
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit small{100, before.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &small);
+  std::string message;
+  try {
+    nn::save(nn::Mlp<double>({20, 20, 1}), path);
+  } catch (const nn::Error& error) {
+    message = error.what();
+  }
+  setrlimit(RLIMIT_FSIZE, &before);
+  std::signal(SIGXFSZ, handler);
+  CHECK(test::contains(message, "cannot write"));
+  CHECK(test::contents(path) == test::contents(version_1));
+  CHECK(folder.files() == 1);
+  CHECK_REFUSED("cannot write", nn::write_file(folder / "no/folder.json", ""));
+  CHECK_REFUSED("not a regular file", nn::write_file(folder / "", ""));
+}
+
+TEST_CASE("A save keeps the old file's permissions and links") {
+  namespace fs = std::filesystem;
+  const test::Scratch folder;
+  nn::write_file(folder / "real", "old");
+  fs::permissions(folder / "real", fs::perms::owner_read | fs::perms::owner_write);
+  fs::create_symlink(folder / "real", folder / "link");
+  nn::write_file(folder / "link", "new");
+  CHECK(test::contents(folder / "real") == "new");
+  CHECK(fs::is_symlink(folder / "link"));
+  CHECK(fs::status(folder / "real").permissions() == (fs::perms::owner_read | fs::perms::owner_write));
+}
+
+}  // namespace model_file_test
