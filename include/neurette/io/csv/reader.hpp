@@ -216,11 +216,21 @@ class CsvReader {
   }
 
   void reject(const Record& row, const std::string& reason) {
-    detail::require(options_.skip_bad_rows, "line ", row.line, ": ", reason,
-                    "; mend it, or drop such rows with --skip-bad-rows",
-                    broken_cell_ ? " (--missing names a value that means missing, --text a column of categories)" : "");
+    if (!options_.skip_bad_rows) {
+      faults_.push_back(detail::concat("line ", row.line, ": ", reason));
+      return;
+    }
     skipped_lines_.push_back(row.line);
     if (++bad_rows_ <= noted_bad_rows) notes_.push_back(detail::concat("Skipped line ", row.line, ": ", reason, "."));
+  }
+
+  // Names the first few bad rows at once, so that they can be mended in one go.
+  void require_no_faults() const {
+    if (faults_.empty()) return;
+    std::string list;
+    for (const std::string& fault : faults_) list += fault + "; ";
+    detail::fail(list, "mend the file, or drop such rows with --skip-bad-rows",
+                 broken_cell_ ? " (--missing names a value that means missing, --text a column of categories)" : "");
   }
 
   Table read(Index count, bool whole) {
@@ -228,7 +238,9 @@ class CsvReader {
     const detail::csv::Splitter splitter(options_.separator);
     std::vector<Index> lines;
     skipped_lines_.clear();
-    for (Record row; std::ssize(lines) + std::ssize(skipped_lines_) < count && !done_;) {
+    Index rows_past_fault = 0;
+    for (Record row; std::ssize(lines) + std::ssize(skipped_lines_) < count && !done_ && faults_.size() < 3;) {
+      if (!faults_.empty() && ++rows_past_fault > 1000) break;
       done_ = !window_.next(splitter, row);
       if (done_ || row.line < first_line_) continue;
       detail::csv::require_readable(row);
@@ -241,6 +253,7 @@ class CsvReader {
         lines.push_back(row.line);
       }
     }
+    require_no_faults();
     Table table;
     for (detail::csv::ColumnReader& reader : columns_) {
       Column column = reader.take(options_.dates, notes_);
@@ -264,6 +277,7 @@ class CsvReader {
   detail::csv::Layout layout_;
   std::vector<detail::csv::ColumnReader> columns_;
   std::vector<std::string> notes_;
+  std::vector<std::string> faults_;
   std::vector<Index> skipped_lines_;
   Index first_line_ = 0;
   Index empty_rows_ = 0;

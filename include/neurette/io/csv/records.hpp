@@ -65,7 +65,7 @@ class Splitter {
       if (record.cells.size() > max_columns) record.fault = Fault::many_cells;
       if (ends_row(text, at) || record.fault > Fault::open_quote) break;
     }
-    if (at > max_row_bytes) record.fault = Fault::long_row;
+    if (at > max_row_bytes && record.fault <= Fault::open_quote) record.fault = Fault::long_row;
     record.text = text.substr(0, at);
     if (record.fault > Fault::open_quote) return text.size();
     if (at + 1 >= text.size() && !all) return 0;

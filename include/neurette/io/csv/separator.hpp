@@ -68,7 +68,8 @@ inline char find_separator(const Window& window, char decimal) {
   for (const char separator : {'\t', ';', ',', '|'}) {
     if (window.text().find(separator) == std::string_view::npos || (separator == ',' && commas_are_decimal)) continue;
     const Cut cut(window, separator);
-    if (cut.even < 0.25 || (cut.crowded >= 0.5 && blanks.values > cut.values)) continue;
+    const bool blanks_do_better = blanks.values > cut.values && (cut.crowded >= 0.5 || blanks.even > cut.even);
+    if (cut.even < 0.25 || blanks_do_better) continue;
     if (cut.even + cut.values > best_score + 1e-6) {
       best = separator;
       best_score = cut.even + cut.values;
