@@ -1,8 +1,10 @@
 #pragma once
 
-// GCC 12 takes the deliberately undefined operands of its own AVX-512 intrinsics for uninitialised variables.
+// GCC 12 warns falsely inside its own AVX-512 intrinsics: of operands that are undefined on purpose, and of wide loads
+// in loops that a small fixed-size vector never enters.
 #if defined(__GNUC__) && !defined(__clang__) && __GNUC__ == 12 && defined(__AVX512F__)
 #pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #include <immintrin.h>
