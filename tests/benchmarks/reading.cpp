@@ -1,7 +1,7 @@
 // read_csv beside pandas, on 200 MB of short numbers and on 200 MB of full-precision ones.
 #include <filesystem>
 
-#include "bench.hpp"
+#include "benchmarks/bench.hpp"
 #include "neurette/core/random.hpp"
 #include "neurette/io/csv.hpp"
 #include "neurette/io/markup.hpp"

@@ -68,7 +68,9 @@ inline char find_separator(const Window& window, char decimal) {
   for (const char separator : {'\t', ';', ',', '|'}) {
     if (window.text().find(separator) == std::string_view::npos || (separator == ',' && commas_are_decimal)) continue;
     const Cut cut(window, separator);
-    const bool blanks_do_better = blanks.values > cut.values && (cut.crowded >= 0.5 || blanks.even > cut.even);
+    const bool blanks_do_better =
+        (cut.crowded >= 0.5 && blanks.values > cut.values) ||
+        (blanks.even > cut.even && blanks.values > 0 && blanks.even + blanks.values > cut.even + cut.values);
     if (cut.even < 0.25 || blanks_do_better) continue;
     if (cut.even + cut.values > best_score + 1e-6) {
       best = separator;

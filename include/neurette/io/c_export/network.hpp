@@ -1,0 +1,179 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "neurette/core/any_activation.hpp"
+#include "neurette/io/c_export/lanes.hpp"
+#include "neurette/kernels/topology.hpp"
+
+namespace neurette::detail::c {
+
+/// A feedforward network with built-in activations, in the form that is exported.
+struct Network {
+  Topology topology;
+  std::vector<double> parameters;
+  AnyActivation hidden;
+  std::vector<AnyActivation> outputs;  ///< One for the layer, or one for each unit.
+};
+
+/// That form of an Mlp, or of any network with graph(), parameters() and the two activations.
+template <class Net>
+Network network_of(const Net& net) {
+  static_assert(
+      requires { AnyActivation(net.hidden_activation()); }, "Only built-in activations can be exported to C.");
+  const auto flat = net.parameters();
+  Network network{*net.graph().topology, {flat.data(), flat.data() + flat.size()}, net.hidden_activation(), {}};
+  if constexpr (requires { net.output_activation().units; }) {
+    network.outputs = net.output_activation().units;
+  } else {
+    network.outputs = {net.output_activation()};
+  }
+  return network;
+}
+
+/// The sizes of the layers, as in "4-10-1".
+inline std::string spell_sizes(const std::vector<Index>& sizes) {
+  std::string text;
+  for (const Index size : sizes) text += concat(text.empty() ? "" : "-", size);
+  return text;
+}
+
+/// Writes one network as `static void label(const float in[], float out[])`, with the units of a layer in the lanes.
+class NetworkWriter {
+ public:
+  NetworkWriter(Writer& writer, std::string_view label, const Network& network)
+      : c_(writer), label_(label), net_(network), topology_(network.topology) {}
+
+  /// Adds the constants, code and multiplies of one call to the writer's costs, and returns the bytes of stack.
+  Index write() {
+    define_lanes(c_);
+    Index floats = 0;
+    for (Index layer = 1; layer <= topology_.last(); ++layer) {
+      floats += topology_.size(layer);
+      line(by_dot_products(layer) ? "float a$[$];" : "lanes a$[GROUPS($)];", layer, topology_.size(layer));
+    }
+    for (const Link& link : topology_.links()) {
+      by_dot_products(link.to) ? dot_products(link) : scaled_sums(link);
+      c_.costs.multiplies += link.inputs * link.outputs;
+      c_.costs.code_bytes += 220;
+      if (link.completes_layer) activate(link.to);
+    }
+    line("for (int j = 0; j < $; ++j) out[j] = $[j];", topology_.outputs(), floats_of(topology_.last()));
+    c_.source("\nstatic void $(const float in[], float out[]) {\n$}\n\n", label_, body_);
+    return 4 * floats + 96;
+  }
+
+ private:
+  // A layer of one or two units would leave most lanes empty, so its inputs go into the lanes instead.
+  bool by_dot_products(Index layer) const { return layer == topology_.last() && topology_.size(layer) <= 2; }
+
+  std::string floats_of(Index layer) const {
+    if (layer == 0) return "in";
+    return by_dot_products(layer) ? concat("a", layer) : concat("AS_FLOATS(a", layer, ")");
+  }
+
+  std::string each_group(Index layer) const {
+    return concat("UNROLLED for (int j = 0; j < GROUPS(", topology_.size(layer), "); ++j)");
+  }
+
+  // Defines the link's weights and returns their name; starts the sums at the biases.
+  std::string weights_of(const Link& link) {
+    const bool dots = by_dot_products(link.to);
+    const std::string name = concat(label_, "_w", link.to, link.has_bias ? "" : concat("_", ++skips_));
+    const double* first = net_.parameters.data() + link.offset;
+    const std::string width = concat("PADDED(", dots ? link.inputs : link.outputs, ")");
+    if (dots) {
+      c_.table("ALIGNED " + name, {first, link.outputs, link.inputs, 1, link.outputs}, width);
+    } else {
+      c_.table("ALIGNED " + name, {first, link.inputs, link.outputs, link.outputs, 1}, width);
+    }
+    if (!link.has_bias) return name;
+    const std::string bias = concat(label_, "_b", link.to);
+    const double* biases = first + link.inputs * link.outputs;
+    c_.array((dots ? "" : "ALIGNED ") + bias, std::vector<double>(biases, biases + link.outputs), dots ? "" : width);
+    if (dots) {
+      line("for (int j = 0; j < $; ++j) a$[j] = $[j];", link.outputs, link.to, bias);
+    } else {
+      line("$ a$[j] = AS_LANES($)[j];", each_group(link.to), link.to, bias);
+    }
+    return name;
+  }
+
+  // Four inputs at a time, which quarters the loads and stores of the sums.
+  void scaled_sums(const Link& link) {
+    const std::string w = weights_of(link);
+    const std::string x = floats_of(link.from);
+    const Index whole = link.inputs / 4 * 4;
+    if (whole > 0) {
+      line("for (int i = 0; i < $; i += 4) {", whole);
+      line("  const float x0 = $[i], x1 = $[i + 1], x2 = $[i + 2], x3 = $[i + 3];", x, x, x, x);
+      line("  $ {", each_group(link.to));
+      line("    a$[j] += (AS_LANES($[i])[j] * x0 + AS_LANES($[i + 1])[j] * x1) +", link.to, w, w);
+      line("             (AS_LANES($[i + 2])[j] * x2 + AS_LANES($[i + 3])[j] * x3);\n    }\n  }", w, w);
+    }
+    std::string rest;
+    for (Index i = whole; i < link.inputs; ++i) {
+      rest += c_.fill("$ AS_LANES($[$])[j] * $[$]", i > whole ? " +" : "", w, i, x, i);
+    }
+    if (!rest.empty()) line("$ a$[j] +=$;", each_group(link.to), link.to, rest);
+  }
+
+  void dot_products(const Link& link) {
+    const std::string w = weights_of(link);
+    line("for (int k = 0; k < $; ++k) {", link.outputs);
+    if (link.from == 0) {
+      line("  for (int i = 0; i < $; ++i) a$[k] += $[k][i] * in[i];\n  }", link.inputs, link.to, w);
+      return;
+    }
+    line("  lanes sum = SPLAT(0.0f);");
+    line("  $ sum += AS_LANES($[k])[j] * a$[j];", each_group(link.from), w, link.from);
+    line("  a$[k] += $(sum);\n  }", link.to, sum_function(c_));
+  }
+
+  void activate(Index layer) {
+    const std::vector<AnyActivation> each = layer == topology_.last() ? net_.outputs : std::vector{net_.hidden};
+    const Index units = topology_.size(layer);
+    if (each[0].kind() == AnyActivation::Kind::softmax) {
+      line("$($, $);", softmax_function(c_), floats_of(layer), units);
+      c_.costs.multiplies += 9 * units;
+      return;
+    }
+    const bool together = each.size() == 1 && !by_dot_products(layer);
+    for (Index unit = 0; unit < (together ? 1 : units); ++unit) {
+      const AnyActivation& f = each[each.size() == 1 ? 0 : unit];
+      if (f == AnyActivation(Linear{})) continue;
+      const std::string x = together ? concat("a", layer, "[j]") : concat(floats_of(layer), "[", unit, "]");
+      const Activator activated(c_, f, together ? x : concat("SPLAT(", x, ")"));
+      if (together) {
+        line("$ $ = $;", each_group(layer), x, activated.expression);
+      } else {
+        line("{ lanes y = $; $ = AS_FLOATS(&y)[0]; }", activated.expression, x);
+      }
+      c_.costs.multiplies += activated.multiplies * (together ? units : 1);
+      c_.costs.code_bytes += 70;
+    }
+  }
+
+  template <class... Parts>
+  void line(std::string_view pattern, const Parts&... parts) {
+    body_ += "  " + c_.fill(pattern, parts...) + "\n";
+  }
+
+  Writer& c_;
+  std::string label_;
+  const Network& net_;
+  const Topology& topology_;
+  std::string body_;
+  int skips_ = 0;
+};
+
+/// Defines `static void label(const float in[], float out[])`, adds the costs of one call but its stack, and returns
+/// its bytes of stack. The caller checks that the inputs are finite.
+inline Index write_network(Writer& writer, std::string_view label, const Network& network) {
+  return NetworkWriter(writer, label, network).write();
+}
+
+}  // namespace neurette::detail::c
