@@ -1,0 +1,37 @@
+# Another project that uses Neurette, in the WAY that tests.cmake asks for.
+cmake_minimum_required(VERSION 3.21)
+project(consumer LANGUAGES CXX)
+
+if(WAY STREQUAL "add_subdirectory")
+  # This project has an Eigen of its own, and Neurette must look for no other.
+  add_library(Eigen3::Eigen INTERFACE IMPORTED)
+  target_include_directories(Eigen3::Eigen INTERFACE ${EIGEN})
+  set(CMAKE_DISABLE_FIND_PACKAGE_Eigen3 ON)
+  set(FETCHCONTENT_FULLY_DISCONNECTED ON)
+  add_subdirectory(${SOURCE} neurette)
+elseif(WAY STREQUAL "fetch_content")
+  # No Eigen is installed, so Neurette fetches one: here, from a local copy.
+  set(CMAKE_DISABLE_FIND_PACKAGE_Eigen3 ON)
+  set(FETCHCONTENT_SOURCE_DIR_EIGEN3 ${EIGEN})
+  include(FetchContent)
+  FetchContent_Declare(neurette GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
+  FetchContent_MakeAvailable(neurette)
+else()
+  find_package(neurette 0.1 REQUIRED)
+endif()
+
+foreach(target test_core example_xor neurette_cli neurette_program)
+  if(TARGET ${target})
+    message(FATAL_ERROR "Neurette added ${target} to a project that only uses it")
+  endif()
+endforeach()
+get_target_property(options neurette::neurette INTERFACE_COMPILE_OPTIONS)
+if(options OR CMAKE_BUILD_TYPE)
+  message(FATAL_ERROR "Neurette set the options '${options}' or the build type '${CMAKE_BUILD_TYPE}'")
+endif()
+
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE neurette::neurette)
+if(WAY STREQUAL "find_package")
+  target_link_libraries(consumer PRIVATE neurette::io neurette::openmp)
+endif()

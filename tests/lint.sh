@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# lint.sh BUILD: format, layout, headers that stand alone, and clang-tidy. BUILD is configured for Clang.
+set -euo pipefail
+build=$1
+cd "$(dirname "$0")/.."
+jobs=$(getconf _NPROCESSORS_ONLN)
+
+echo "clang-format"
+find include tests examples -name '*.[ch]pp' -print0 | xargs -0 clang-format --dry-run --Werror
+
+echo "Each folder includes only from those before it"
+allowed=
+for folder in core kernels data optim networks training estimators control io; do
+  allowed+=${allowed:+|}$folder
+  if grep -rnE '#include ["<]neurette/' "include/neurette/$folder" | grep -vE "[\"<]neurette/($allowed)/"; then exit 1; fi
+done
+if grep -rn 'Eigen::internal' include | grep -v kernels/lanes.hpp; then exit 1; fi
+
+echo "neurette.hpp includes everything that needs only Eigen"
+flags=(-std=c++20 -Iinclude $(pkg-config --cflags eigen3 mpi-cxx))
+reached=$(clang++ "${flags[@]}" -MM -x c++ include/neurette/neurette.hpp)
+for header in $(find include/neurette/*/ -name '*.hpp' -not -path '*/io/*'); do
+  grep -qF "$header" <<<"$reached" || { echo "It lacks $header"; exit 1; }
+done
+
+echo "Each header compiles alone"
+clang++ "${flags[@]}" -fpch-instantiate-templates -x c++-header include/neurette/core/types.hpp -o "$build/types.pch"
+find include -name '*.hpp' -print0 |
+  xargs -0 -n 1 -P "$jobs" clang++ "${flags[@]}" -include-pch "$build/types.pch" -fsyntax-only -x c++-header
+
+# Most of clang-tidy's time goes into the headers, so the examples are checked as one unit, as the tests are.
+echo "clang-tidy"
+for example in examples/*.cpp; do grep '^#include' "$example"; done >"$build/examples.cpp"
+for example in examples/*.cpp; do
+  printf 'namespace example_%s {\n#include "%s"\n}\n' "$(basename "$example" .cpp)" "$PWD/$example"
+done >>"$build/examples.cpp"
+tidy=(clang-tidy --quiet --config-file=.clang-tidy --extra-arg=-fno-caret-diagnostics)
+{
+  echo "$build/examples.cpp -- ${flags[*]} -DNEURETTE_EXAMPLE_DATA='\"\"'"
+  for fuzzer in tests/fuzz/*.cpp; do echo "$fuzzer -- ${flags[*]} -Itests"; done
+  sed -n "s|^ *\"file\": \"\(.*\)\".*|-p '$build' '\1'|p" "$build/compile_commands.json" | grep -vE '/examples/[a-z_0-9]+\.cpp|/docs/' | sort -u
+} | xargs -L 1 -P "$jobs" "${tidy[@]}"
