@@ -38,6 +38,21 @@ class RowSet {
   Index count_ = 0;
 };
 
+namespace detail {
+
+/// Throws unless there are no weights, or one of 0 or more for each row.
+inline void require_row_weights(std::span<const double> weights, Index rows) {
+  if (weights.empty()) return;
+  require(std::ssize(weights) == rows, "row_weights has ", weights.size(), " values; expected ", rows,
+          ", one for each row");
+  require_each(
+      "row_weights", MatrixView<double>(weights.data(), rows, 1, 1, 0),
+      [](double value, Index) { return value >= 0 && std::isfinite(value); }, "expected finite numbers of 0 or more");
+  require(*std::max_element(weights.begin(), weights.end()) > 0, "every row has weight 0");
+}
+
+}  // namespace detail
+
 /// Inputs and targets, how much each row counts, and which rows take part. It owns none of them.
 template <Real T>
 struct Dataset {
@@ -57,13 +72,7 @@ struct Dataset {
     detail::require(x.rows() > 0, "x has 0 rows; expected 1 or more");
     detail::require_finite("x", x);
     detail::require_finite("y", y);
-    if (weights.empty()) return;
-    detail::require(std::ssize(weights) == x.rows(), "row_weights has ", weights.size(), " values; expected ", x.rows(),
-                    ", one for each row");
-    detail::require_each(
-        "row_weights", MatrixView<double>(weights),
-        [](double value, Index) { return value >= 0 && std::isfinite(value); }, "expected finite numbers of 0 or more");
-    detail::require(*std::max_element(weights.begin(), weights.end()) > 0, "every row has weight 0");
+    detail::require_row_weights(weights, x.rows());
   }
 };
 

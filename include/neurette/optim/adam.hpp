@@ -39,6 +39,7 @@ class Adam::State {
   explicit State(const Adam& rule) : rule_(rule), batches_(rule.batch_size) {}
 
   bool order_matters() const noexcept { return !batches_.is_full(); }  ///< See GradientRule.
+  void set_rate(double rate) noexcept { rule_.rate = rate; }           ///< For a schedule of the caller's own.
 
   /// See GradientRule.
   template <Objective O>

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "neurette/estimators/error_bars.hpp"
+
+namespace neurette::detail {
+
+/// The least of a function with one dip between `low` and `high`, by golden sections.
+template <class Function>
+double golden_minimum(Function f, double low, double high, int steps = 14) {
+  constexpr double ratio = std::numbers::phi - 1;
+  double inner = low + ratio * (high - low);
+  double value = f(inner);
+  for (int step = 0; step < steps; ++step) {
+    const double probe = high - ratio * (high - low);
+    const double probed = f(probe);
+    if (probed < value) {
+      high = inner;
+      inner = probe;
+      value = probed;
+    } else {
+      low = high;
+      high = probe;
+    }
+  }
+  return inner;
+}
+
+/// What the ensemble said for one held-out value, and its error.
+struct Residual {
+  double mean = 0;
+  double variance = 0;
+  double error = 0;
+};
+
+/// The error bars that fit one target's held-out residuals.
+inline ErrorBars calibrate_error_bars(const std::vector<Residual>& residuals) {
+  ErrorBars bars{.rows = std::ssize(residuals)};
+  if (residuals.empty()) return bars;
+  const auto count = static_cast<double>(residuals.size());
+  double variance = 0;
+  for (const Residual& r : residuals) {
+    bars.noise += r.error * r.error / count;
+    variance += r.variance / count;
+    bars.low = std::min(bars.low, r.mean);
+    bars.high = std::max(bars.high, r.mean);
+  }
+  // A whole range beyond the data, the target is as good as unknown: its scaled variance is 1.
+  bars.remoteness = bars.noise > 0 ? std::min(1.0, 100 * bars.noise) : 0;
+  if (bars.rows < ErrorBars::rows_to_calibrate) return bars;
+
+  // The noise's level and tilt that are likeliest under Laplace errors, which outliers sway less than normal ones.
+  const double total = bars.noise;
+  const auto cost = [&](double tilt) {
+    double sum = 0;
+    double centre = 0;
+    for (const Residual& r : residuals) {
+      sum += std::abs(r.error) * std::exp(-tilt * r.mean / 2);
+      centre += r.mean;
+    }
+    return count * std::log(sum + 1e-300) + tilt * centre / 2 + 2 * tilt * tilt;
+  };
+  bars.tilt = golden_minimum(cost, -3, 3);
+  double level = 0;
+  for (const Residual& r : residuals) level += std::exp(bars.tilt * r.mean) / count;
+  bars.noise = std::max(total - variance, total / 4) / level;
+
+  std::vector<double> scores;
+  for (const Residual& r : residuals) {
+    scores.push_back(r.error == 0 ? 0 : std::abs(r.error) / bars.deviation(r.mean, r.variance, 0));
+  }
+  std::sort(scores.begin(), scores.end());
+  const Index kept = std::min<Index>(bars.rows, 499);
+  for (Index k = 1; k <= kept; ++k) bars.scores.push_back(scores[k * (bars.rows + 1) / (kept + 1) - 1]);
+  return bars;
+}
+
+/// The least probability that a class is given before sharpening.
+inline constexpr double least_probability = 1e-9;
+
+/// p_k = max(p_k, least_probability)^sharpness, scaled to sum to 1. NaN stays NaN.
+template <Real T>
+void sharpen(T* p, Index classes, Index stride, double sharpness) noexcept {
+  T sum = 0;
+  for (Index k = 0; k < classes; ++k) {
+    p[k * stride] = std::pow(std::max(p[k * stride], static_cast<T>(least_probability)), static_cast<T>(sharpness));
+    sum += p[k * stride];
+  }
+  for (Index k = 0; k < classes; ++k) p[k * stride] /= sum;
+}
+
+}  // namespace neurette::detail

@@ -1,0 +1,274 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "neurette/estimators/estimator.hpp"
+
+namespace neurette {
+namespace detail {
+
+/// Labels in a std::vector, another flat array, or an Eigen column.
+template <class Values>
+concept LabelArray = requires(const Values& values) {
+  AnyLabel(*std::begin(values));
+  std::size(values);
+}
+|| EigenDense<Values>;
+
+/// Each row's label, and the different ones in order: that of their values for numbers, else that of their text.
+struct LabelledRows {
+  std::vector<std::string> texts;
+  bool numeric = false;
+
+  template <LabelArray Values>
+  static LabelledRows of(const Values& values) {
+    LabelledRows labels;
+    if constexpr (EigenDense<Values>) {
+      require(values.cols() == 1, "the labels have ", values.cols(), " columns; expected 1, with each row's class");
+      const Vector<typename Values::Scalar> column = values;
+      return of(span_of(column));
+    } else {
+      using Value = std::remove_cvref_t<decltype(*std::begin(values))>;
+      labels.numeric = std::is_arithmetic_v<Value>;
+      for (const Value& value : values) {
+        labels.texts.push_back(AnyLabel(value).text());
+        bool known = !labels.texts.back().empty();
+        if constexpr (std::floating_point<Value>) known = std::isfinite(value);
+        require(known, "the label of row ", labels.texts.size() - 1, " (counted from 0) is empty or not finite");
+      }
+    }
+    return labels;
+  }
+};
+
+}  // namespace detail
+
+/// Predicts classes, with calibrated probabilities. `fit` takes raw data and labels of text or numbers.
+/// The probability of class k is proportional to max(the ensemble's mean_k, 1e-9)^sharpness().
+template <Real T>
+class Classifier : public Estimator<T> {
+ public:
+  /// A model that `fit` will train with these options.
+  ///@{
+  Classifier() : Classifier(FitOptions{}) {}
+  explicit Classifier(FitOptions options) : Estimator<T>(std::move(options)) {}
+  ///@}
+
+  /// Learns a label for each row of x. A row of weight 0 is left out.
+  template <detail::LabelArray Values = std::vector<std::string>>
+  FitReport fit(const MatrixView<T>& x, const Values& labels, const std::vector<double>& row_weights = {}) {
+    const auto rows = detail::LabelledRows::of(labels);
+    return fit_to(source_of(x, rows, row_weights), rows);
+  }
+
+  /// Learns one column of a table from `inputs`, or from all others that choose_inputs accepts. Rows without a
+  /// label are skipped, text is taken as categories, and missing inputs are filled.
+  FitReport fit(const Table& table, const Names& target, const Names& inputs = {},
+                const std::vector<double>& row_weights = {}) {
+    detail::require(target.size() == 1, "a Classifier has one target column, but ", target.size(), " were named");
+    return fit_to(detail::source_of<Wide>(table, target, inputs, row_weights), labels_of(table, target[0]));
+  }
+
+  /// The likeliest class of each row, as the label that `fit` was given. A row with NaN has none.
+  ///@{
+  Labels predict(const MatrixView<T>& x) const { return likeliest(predict_proba(x)); }
+  Labels predict(const Table& table) const { return likeliest(predict_proba(table)); }
+  ///@}
+
+  /// The likeliest class of one sample. In a loop, a runner() is faster.
+  AnyLabel operator()(const VectorView<T>& x) const {
+    detail::require_size("the sample", x, std::ssize(this->inputs()));
+    return predict(x.as_row())[0];
+  }
+
+  /// For each row, the probability of each of classes().
+  ///@{
+  Matrix<T> predict_proba(const MatrixView<T>& x) const { return probabilities(this->checked(x)); }
+  Matrix<T> predict_proba(const Table& table) const { return probabilities(MatrixView<Wide>(this->imputed(table))); }
+  ///@}
+
+  /// d probability / d input at one sample, in the user's units: classes by inputs. It is 0 for a category.
+  Matrix<T> jacobian(const VectorView<T>& x) const {
+    Matrix<T> slopes = this->mean_jacobian(x);
+    const Matrix<T> mean = this->ensemble().predict(this->encoder().encode(x.as_row()));
+    const Matrix<T> p = predict_proba(x.as_row());
+    // dp_k = p_k (u_k - sum_j p_j u_j), where u_k = sharpness dmean_k / mean_k.
+    for (Index c = 0; c < slopes.cols(); ++c) {
+      T average = 0;
+      for (Index k = 0; k < slopes.rows(); ++k) {
+        slopes(k, c) *= mean(0, k) > detail::least_probability ? static_cast<T>(sharpness_) / mean(0, k) : 0;
+        average += p(0, k) * slopes(k, c);
+      }
+      for (Index k = 0; k < slopes.rows(); ++k) slopes(k, c) = p(0, k) * (slopes(k, c) - average);
+    }
+    return slopes;
+  }
+
+  /// A copy of the model for real-time calls.
+  ClassifierRunner<T> runner() const { return {this->encoder(), this->ensemble(), sharpness_}; }
+
+  /// The classes, in sorted order.
+  Labels classes() const {
+    this->ensemble();
+    return Labels(classes_.begin(), classes_.end());
+  }
+
+  bool has_numeric_labels() const noexcept { return numeric_; }  ///< The labels were given as numbers.
+  double sharpness() const noexcept { return sharpness_; }       ///< The power that calibrates the probabilities.
+
+ private:
+  using Wide = typename Estimator<T>::Wide;
+  using Source = typename Estimator<T>::Source;
+
+  friend struct detail::Fields;
+  friend class Estimator<T>;
+  static constexpr std::string_view kind = "classifier";
+
+  template <class Self, class Visit>
+  static void fields(Self& self, Visit& visit) {
+    Estimator<T>::shared_fields(self, visit);
+    visit("classes", self.classes_);
+    visit("numeric_labels", self.numeric_);
+    visit("sharpness", self.sharpness_);
+  }
+
+  void restore() const {
+    this->check_shared(std::ssize(classes_), Softmax{});
+    detail::require(this->targets_.size() == 1, "a classifier has one target, not ", this->targets_.size());
+    detail::require_positive("the sharpness", sharpness_);
+  }
+
+  static Source source_of(const MatrixView<T>& x, const detail::LabelledRows& labels,
+                          const std::vector<double>& weights) {
+    detail::require(std::ssize(labels.texts) == x.rows(), "x has ", x.rows(), " rows and there are ",
+                    labels.texts.size(), " labels; expected the same");
+    const std::vector<double> blank(x.rows());
+    return detail::source_of<Wide>(x, MatrixView<Wide>(blank), weights);
+  }
+
+  static detail::LabelledRows labels_of(const Table& table, const std::string& target) {
+    return {table.labels(target), table.column(target).type == ColumnType::number};
+  }
+
+  /// Sorts the different labels into classes_.
+  void learn_classes(const std::vector<std::string>& texts) {
+    classes_ = detail::distinct(texts);
+    detail::require(classes_.size() > 1, "every row has the label ", detail::in_quotes(classes_[0]),
+                    "; expected 2 classes or more");
+    detail::require(std::ssize(classes_) <= max_categories, "there are ", classes_.size(),
+                    " different labels; the limit is ", max_categories, " classes");
+    if (!numeric_) return;
+    std::stable_sort(classes_.begin(), classes_.end(), [](const std::string& a, const std::string& b) {
+      return AnyLabel(a).as<double>() < AnyLabel(b).as<double>();
+    });
+  }
+
+  /// Each label's position in classes_.
+  Matrix<Wide> positions(const std::vector<std::string>& texts) const {
+    Matrix<Wide> places(std::ssize(texts), 1);
+    detail::read_categories({.type = ColumnType::text, .texts = texts}, classes_, places.data());
+    return places;
+  }
+
+  Matrix<Wide> one_hot(const Matrix<Wide>& places) const {
+    Matrix<Wide> targets = Matrix<Wide>::Zero(places.rows(), std::ssize(classes_));
+    for (Index row = 0; row < places.rows(); ++row) targets(row, static_cast<Index>(places(row, 0))) = 1;
+    return targets;
+  }
+
+  /// The rows' weights times those of their classes.
+  std::vector<double> weighted(const detail::Sample<Wide>& sample) const {
+    std::vector<double> totals(classes_.size());
+    for (Index row = 0; row < sample.rows(); ++row)
+      totals[static_cast<Index>(sample.targets(row, 0))] += sample.weights[row];
+    std::vector<double> factors;
+    for (const double total : totals) factors.push_back(this->options_.balance_classes ? 1 / total : 1);
+    for (const ClassWeight& each : this->options_.class_weights) {
+      const auto found = detail::match_name(classes_, each.label.text());
+      detail::require(found.has_value(), "class_weights names ", detail::in_quotes(each.label.text()),
+                      ", but the classes are ", detail::list_names(classes_));
+      factors[found.value_or(0)] *= each.weight;
+    }
+    std::vector<double> weights = sample.weights;
+    for (Index row = 0; row < sample.rows(); ++row) weights[row] *= factors[static_cast<Index>(sample.targets(row, 0))];
+    return weights;
+  }
+
+  FitReport fit_to(Source source, const detail::LabelledRows& labels) {
+    Classifier next(this->options_);
+    next.numeric_ = labels.numeric;
+    const std::vector<std::string> texts = take_rows(labels.texts, source.rows);
+    next.learn_classes(texts);
+    source.sample.targets = next.positions(texts);
+    const std::vector<double> weights = next.weighted(source.sample);
+    const auto scored = next.learn(source, next.one_hot(source.sample.targets), weights, true);
+    if (!next.report_.cancelled) next.calibrate(scored, source.sample.targets, weights);
+    return this->commit(next, *this);
+  }
+
+  void calibrate(const typename Estimator<T>::Scored& scored, const Matrix<Wide>& truth,
+                 const std::vector<double>& weights) {
+    if (scored.rows.empty()) return;
+    const Index classes = std::ssize(classes_);
+    const auto mean_over_rows = [&](auto score) {
+      Sums sums;
+      for (Index i = 0; i < std::ssize(scored.rows); ++i) {
+        const Index row = scored.rows[i];
+        sums += {weights[row] * score(i, static_cast<Index>(truth(row, 0))), weights[row]};
+      }
+      return sums.mean();
+    };
+    std::vector<double>& p = this->held_out_.predicted;
+    p.resize(scored.mean.size());
+    const auto log_loss = [&](double sharpness) {
+      return mean_over_rows([&](Index i, Index label) {
+        for (Index k = 0; k < classes; ++k) p[i * classes + k] = scored.mean(i, k);
+        detail::sharpen(&p[i * classes], classes, 1, sharpness);
+        return -std::log(p[i * classes + label]);
+      });
+    };
+    // A prior on log sharpness keeps it near 1 where the held-out rows are few, or all right.
+    const auto count = static_cast<double>(scored.rows.size());
+    sharpness_ = std::exp(detail::golden_minimum(
+        [&](double power) { return count * log_loss(std::exp(power)) + 4 * power * power; }, -1.2, 1.2, 10));
+    const auto error_of = [&](const auto& outputs) {
+      return mean_over_rows([&](Index i, Index label) { return likeliest(outputs, i) == label ? 0.0 : 1.0; });
+    };
+    this->report_.expected_log_loss = log_loss(sharpness_);
+    this->report_.expected_error = {error_of(scored.mean)};
+    this->report_.linear_error = {error_of(scored.linear)};
+  }
+
+  template <Real S>
+  static Index likeliest(const Matrix<S>& p, Index row) noexcept {
+    Index best = 0;
+    for (Index k = 1; k < p.cols(); ++k) best = p(row, k) > p(row, best) ? k : best;
+    return best;
+  }
+
+  Labels likeliest(const Matrix<T>& p) const {
+    Labels labels(p.rows());
+    for (Index row = 0; row < p.rows(); ++row) {
+      if (!std::isnan(p(row, 0))) labels[row] = classes_[likeliest(p, row)];
+    }
+    return labels;
+  }
+
+  template <Real S>
+  Matrix<T> probabilities(const MatrixView<S>& values) const {
+    Matrix<T> p(values.rows(), std::ssize(classes_));
+    this->for_each_block(
+        values, [&](Index first, const auto& moments) { p.middleRows(first, moments.mean.rows()) = moments.mean; });
+    for (Index row = 0; row < p.rows(); ++row) detail::sharpen(&p(row, 0), p.cols(), p.rows(), sharpness_);
+    return p;
+  }
+
+  std::vector<std::string> classes_;
+  bool numeric_ = false;
+  double sharpness_ = 1;
+};
+
+}  // namespace neurette

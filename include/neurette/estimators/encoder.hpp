@@ -1,0 +1,281 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "neurette/data/inputs.hpp"
+#include "neurette/data/scalers.hpp"
+
+namespace neurette {
+
+/// What is amiss with a predicted row, as bits; 0 is nothing.
+struct RowFlag {
+  static constexpr unsigned missing = 1;           ///< An input is missing, NaN or infinite.
+  static constexpr unsigned out_of_range = 2;      ///< An input lies outside its training range.
+  static constexpr unsigned unknown_category = 4;  ///< A category was not in the training rows.
+};
+
+/// One input of an estimator. In a matrix or a span, a category is its position in `categories`, from 0.
+struct InputColumn {
+  std::string name = {};                     ///< As in the table; x1, x2, ... for a matrix.
+  std::vector<std::string> categories = {};  ///< Empty for a number.
+  double fill = 0;                           ///< What a missing cell becomes: the median, or the commonest category.
+  double minimum = 0;                        ///< The least training value.
+  double maximum = 0;                        ///< The greatest.
+
+  /// The RowFlag bits of one value.
+  template <Real S>
+  unsigned flags(S value) const noexcept {
+    if (!std::isfinite(value)) return RowFlag::missing;
+    const bool within = value >= static_cast<S>(minimum) && value <= static_cast<S>(maximum);
+    if (categories.empty()) return within ? 0 : RowFlag::out_of_range;
+    return within && value == std::floor(value) ? 0 : RowFlag::unknown_category;
+  }
+
+  /// What a model file holds.
+  template <class Self, class Visit>
+  static void fields(Self& self, Visit& visit) {
+    visit("name", self.name);
+    visit("categories", self.categories);
+    visit("fill", self.fill);
+    visit("minimum", self.minimum);
+    visit("maximum", self.maximum);
+  }
+};
+
+/// One input of the networks: (g(v) - origin) / spread, for the value v of one InputColumn.
+/// g(v) is 1 or 0 for a category, asinh((v - centre) / width) where width > 0, and else v.
+/// The features of an unknown category are 0.
+struct Feature {
+  Index input = 0;      ///< The InputColumn.
+  Index category = -1;  ///< The category for which g is 1; -1 for a number.
+  double centre = 0;    ///< Of the compression.
+  double width = 0;     ///< Of the compression; 0 for none.
+  double origin = 0;    ///< The g that gives 0.
+  double spread = 1;    ///< The change of g that gives 1.
+
+  /// The feature for a value of its input.
+  double operator()(double value) const noexcept {
+    if (category >= 0) value = value == static_cast<double>(category) ? 1 : 0;
+    if (width > 0) value = std::asinh((value - centre) / width);
+    return (value - origin) / spread;
+  }
+
+  /// Its derivative by the value; 0 for a category.
+  double slope(double value) const noexcept {
+    if (category >= 0) return 0;
+    return 1 / (spread * (width > 0 ? std::hypot(width, value - centre) : 1));
+  }
+
+  /// What a model file holds.
+  template <class Self, class Visit>
+  static void fields(Self& self, Visit& visit) {
+    visit("input", self.input);
+    visit("category", self.category);
+    visit("centre", self.centre);
+    visit("width", self.width);
+    visit("origin", self.origin);
+    visit("spread", self.spread);
+  }
+};
+
+/// The most features that an estimator takes: one for each number and each category.
+inline constexpr Index max_features = 20000;
+
+/// Turns an estimator's inputs, in the user's units, into the features that its networks read.
+template <Real T>
+class Encoder {
+ public:
+  Encoder() = default;
+
+  /// Learns from `values`, which has a column for each of `inputs` and NaN for missing cells.
+  /// The compressed copies of long-tailed inputs come after all other features.
+  Encoder(std::vector<InputColumn> inputs, const MatrixView<double>& values, bool compress_tails)
+      : inputs_(std::move(inputs)) {
+    std::vector<Feature> compressed;
+    for (Index c = 0; c < values.cols(); ++c) {
+      std::vector<double> known;
+      for (Index row = 0; row < values.rows(); ++row) {
+        if (!std::isnan(values(row, c))) known.push_back(values(row, c));
+      }
+      detail::require(!known.empty(), "column ", detail::in_quotes(inputs_[c].name),
+                      " has no value in the rows that are fitted");
+      if (inputs_[c].categories.empty()) {
+        learn_number(c, known, compress_tails ? &compressed : nullptr);
+      } else {
+        learn_categories(c, known);
+      }
+    }
+    detail::require(std::ssize(features_) <= max_features, "the inputs make ", features_.size(),
+                    " features, one for each number and each category; the limit is ", max_features);
+    features_.insert(features_.end(), compressed.begin(), compressed.end());
+  }
+
+  const std::vector<InputColumn>& inputs() const noexcept { return inputs_; }  ///< In the order of a sample.
+  const std::vector<Feature>& features() const noexcept { return features_; }  ///< In the networks' order.
+
+  /// How many features are not compressed copies.
+  Index plain_features() const noexcept {
+    return std::count_if(features_.begin(), features_.end(), [](const Feature& f) { return f.width == 0; });
+  }
+
+  /// One feature for a value of its input: NaN unless the value is finite.
+  template <Real S>
+  double encode(const Feature& feature, S value) const noexcept {
+    if (!std::isfinite(value)) return std::numeric_limits<double>::quiet_NaN();
+    return feature.category >= 0 && inputs_[feature.input].flags(value) != 0 ? 0 : feature(value);
+  }
+
+  /// The features of each row.
+  template <Real To = T, Real S>
+  Matrix<To> encode(const MatrixView<S>& values) const {
+    Matrix<To> encoded(values.rows(), std::ssize(features_));
+    for (Index f = 0; f < encoded.cols(); ++f) {
+      const Feature feature = features_[f];
+      for (Index row = 0; row < values.rows(); ++row) {
+        encoded(row, f) = static_cast<To>(encode(feature, values(row, feature.input)));
+      }
+    }
+    return encoded;
+  }
+
+  /// How far a sample lies beyond the training ranges: the sum over numbers of (excess / (maximum - minimum))^2,
+  /// in which a column that was constant counts for nothing, plus 1 for each unknown category.
+  template <Real S>
+  double beyond(const S* sample, Index stride = 1) const noexcept {
+    double sum = 0;
+    for (const InputColumn& input : inputs_) {
+      const S value = sample[(&input - inputs_.data()) * stride];
+      if (input.flags(value) == 0) continue;
+      if (!input.categories.empty()) {
+        sum += 1;
+      } else if (input.maximum > input.minimum) {
+        const double excess = std::max(input.minimum - value, value - input.maximum) / (input.maximum - input.minimum);
+        sum += excess * excess;
+      }
+    }
+    return sum;
+  }
+
+  /// The RowFlag bits of each row.
+  template <Real S>
+  std::vector<unsigned> flags(const MatrixView<S>& values) const {
+    std::vector<unsigned> bits(values.rows());
+    for (Index c = 0; c < values.cols(); ++c) {
+      for (Index row = 0; row < values.rows(); ++row) bits[row] |= inputs_[c].flags(values(row, c));
+    }
+    return bits;
+  }
+
+  /// Fills the missing cells, and returns how many there were.
+  Index impute(Matrix<double>& values) const noexcept {
+    Index count = 0;
+    for (Index c = 0; c < values.cols(); ++c) {
+      for (Index row = 0; row < values.rows(); ++row) {
+        if (!std::isnan(values(row, c))) continue;
+        values(row, c) = inputs_[c].fill;
+        ++count;
+      }
+    }
+    return count;
+  }
+
+  /// Widens the training ranges of the numbers to take in more rows.
+  void widen(const MatrixView<double>& values) noexcept {
+    for (Index c = 0; c < values.cols(); ++c) {
+      for (Index row = 0; inputs_[c].categories.empty() && row < values.rows(); ++row) {
+        inputs_[c].minimum = std::min(inputs_[c].minimum, values(row, c));
+        inputs_[c].maximum = std::max(inputs_[c].maximum, values(row, c));
+      }
+    }
+  }
+
+  /// What a model file holds.
+  template <class Self, class Visit>
+  static void fields(Self& self, Visit& visit) {
+    visit("inputs", self.inputs_);
+    visit("features", self.features_);
+  }
+
+  /// Checks what a model file held.
+  void restore() const {
+    for (const InputColumn& input : inputs_) {
+      const auto last = static_cast<double>(input.categories.size()) - 1;
+      detail::require(input.minimum <= input.maximum && input.flags(input.fill) == 0 &&
+                          (input.categories.empty() || (input.minimum == 0 && input.maximum == last)),
+                      "the range and the fill value of input ", detail::in_quotes(input.name), " do not agree");
+    }
+    for (const Feature& feature : features_) {
+      detail::require_between("a feature's input", feature.input, 0, std::ssize(inputs_) - 1);
+      const Index categories = std::ssize(inputs_[feature.input].categories);
+      detail::require_between("a feature's category", feature.category, categories > 0 ? 0 : -1, categories - 1);
+      detail::require_non_negative("a feature's width", feature.width);
+      detail::require_positive("a feature's spread", feature.spread);
+    }
+  }
+
+ private:
+  static Feature standardised(Feature feature, const std::vector<double>& values) {
+    StandardScaler<double> scaler;
+    scaler.fit(values);
+    feature.origin = scaler.origin()[0];
+    feature.spread = scaler.spread()[0];
+    return feature;
+  }
+
+  static double quantile(std::vector<double>& values, double share) {
+    const auto at = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+    std::nth_element(values.begin(), at, values.end());
+    return *at;
+  }
+
+  void learn_number(Index c, std::vector<double>& known, std::vector<Feature>* compressed) {
+    InputColumn& input = inputs_[c];
+    Feature plain = standardised({.input = c}, known);
+    input.minimum = *std::min_element(known.begin(), known.end());
+    input.maximum = *std::max_element(known.begin(), known.end());
+    input.fill = quantile(known, 0.5);
+    // A switch is scaled as a category is, so that a rare setting does not become a huge input.
+    const auto is_end = [&](double value) { return value == input.minimum || value == input.maximum; };
+    const bool is_switch = std::all_of(known.begin(), known.end(), is_end);
+    if (is_switch) plain.spread = std::max(plain.spread, (input.maximum - input.minimum) / 2);
+    features_.push_back(plain);
+    if (compressed == nullptr || is_switch || known.size() < 50) return;
+
+    // A tail is long where the middle half of the values is narrow beside their deviation: 1.35 of it if normal.
+    const double low = quantile(known, 0.25);
+    const double middle_half = quantile(known, 0.75) - low;
+    if (!(middle_half > 0 && middle_half < 0.9 * plain.spread)) return;
+    const double centre = std::max(input.minimum, low - middle_half);
+    const bool one_sided = input.fill - input.minimum < (input.maximum - input.fill) / 4;
+    const Feature copy{.input = c,
+                       .centre = one_sided ? centre : input.fill,
+                       .width = one_sided ? (input.fill - centre + middle_half) / 16 : middle_half};
+    for (double& value : known) value = copy(value);
+    compressed->push_back(standardised(copy, known));
+  }
+
+  void learn_categories(Index c, const std::vector<double>& known) {
+    InputColumn& input = inputs_[c];
+    std::vector<double> counts(input.categories.size());
+    for (const double value : known) {
+      if (value >= 0 && value < static_cast<double>(counts.size())) ++counts[static_cast<std::size_t>(value)];
+    }
+    input.minimum = 0;
+    input.maximum = static_cast<double>(counts.size() - 1);
+    input.fill = static_cast<double>(std::max_element(counts.begin(), counts.end()) - counts.begin());
+    for (Index k = 0; k < std::ssize(counts); ++k) {
+      features_.push_back(
+          {.input = c, .category = k, .origin = counts[k] / static_cast<double>(known.size()), .spread = 0.5});
+    }
+  }
+
+  std::vector<InputColumn> inputs_;
+  std::vector<Feature> features_;
+};
+
+}  // namespace neurette

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "neurette/estimators/calibration.hpp"
+#include "neurette/estimators/encoder.hpp"
+#include "neurette/estimators/ensemble.hpp"
+
+namespace neurette {
+
+/// What the runners of both estimators share. They run one sample at a time in the user's units: noexcept, with no
+/// allocation, in bounded time. Each owns its scratch space and a copy of the model, so use one for each thread.
+template <Real T>
+class EstimatorRunner {
+ public:
+  Index inputs() const noexcept { return std::ssize(encoder_.inputs()); }  ///< The size of a sample.
+  Index outputs() const noexcept { return std::ssize(output_); }           ///< The size of a result.
+  unsigned flags() const noexcept { return flags_; }                       ///< The RowFlag bits of the last sample.
+
+ protected:
+  /// Copies the two parts.
+  EstimatorRunner(const Encoder<T>& encoder, const Ensemble<T>& ensemble)
+      : encoder_(encoder),
+        shares_(ensemble.shares()),
+        features_(ensemble.inputs()),
+        output_(ensemble.outputs()),
+        variance_(ensemble.outputs()) {
+    for (const AnyMlp<T>& member : ensemble.members()) members_.push_back(member.runner());
+  }
+
+  /// Writes the ensemble's mean. Where a size is wrong it writes NaN and returns false.
+  bool average(std::span<const T> input, std::span<T> mean) noexcept {
+    const bool fits = std::ssize(input) == inputs() && std::ssize(mean) == outputs();
+    flags_ = fits ? 0 : RowFlag::missing;
+    for (Index c = 0; fits && c < inputs(); ++c) flags_ |= encoder_.inputs()[c].flags(input[c]);
+    const bool is_known = (flags_ & RowFlag::missing) == 0;
+    std::fill(mean.begin(), mean.end(), is_known ? T(0) : std::numeric_limits<T>::quiet_NaN());
+    if (!is_known) return fits;
+    for (std::size_t f = 0; f < features_.size(); ++f) {
+      const Feature& feature = encoder_.features()[f];
+      features_[f] = static_cast<T>(encoder_.encode(feature, input[feature.input]));
+    }
+    std::fill(variance_.begin(), variance_.end(), T(0));
+    double total = 0;
+    for (std::size_t m = 0; m < members_.size(); ++m) {
+      members_[m](features_, output_);
+      total += shares_[m];
+      Ensemble<T>::add(shares_[m], total, output_, mean.data(), variance_.data());
+    }
+    return true;
+  }
+
+  const Encoder<T>& encoder() const noexcept { return encoder_; }  ///< The copy of the encoder.
+  T variance(Index k) const noexcept { return variance_[k]; }      ///< The members' variance at the last sample.
+
+ private:
+  Encoder<T> encoder_;
+  std::vector<Runner<T, AnyActivation, AnyActivation>> members_;
+  std::vector<double> shares_;
+  std::vector<T> features_;
+  std::vector<T> output_;
+  std::vector<T> variance_;
+  unsigned flags_ = 0;
+};
+
+/// Runs a Regressor on one sample at a time.
+template <Real T>
+class RegressorRunner : public EstimatorRunner<T> {
+ public:
+  /// Made by Regressor::runner. `factors` are those of the error bars at the runner's level.
+  RegressorRunner(const Encoder<T>& encoder, const Ensemble<T>& ensemble, StandardScaler<double> scaler,
+                  std::vector<ErrorBars> bars, std::vector<double> factors)
+      : EstimatorRunner<T>(encoder, ensemble),
+        scaler_(std::move(scaler)),
+        bars_(std::move(bars)),
+        factors_(std::move(factors)) {}
+
+  /// Writes the prediction. Where a size is wrong it writes NaN and returns false.
+  bool operator()(std::span<const T> input, std::span<T> output) noexcept {
+    if (!this->average(input, output)) return false;
+    for (Index k = 0; k < this->outputs(); ++k) output[k] = unscaled(output[k], k);
+    return true;
+  }
+
+  /// Writes the prediction and its interval. Where a size is wrong it writes NaN and returns false.
+  bool operator()(std::span<const T> input, std::span<T> output, std::span<T> low, std::span<T> high) noexcept {
+    if (low.size() != output.size() || high.size() != output.size() || !this->average(input, output)) {
+      for (const std::span<T> part : {output, low, high}) {
+        std::fill(part.begin(), part.end(), std::numeric_limits<T>::quiet_NaN());
+      }
+      return false;
+    }
+    const double beyond = this->encoder().beyond(input.data());
+    for (Index k = 0; k < this->outputs(); ++k) {
+      const double mean = output[k];
+      const double half = factors_[k] * bars_[k].deviation(mean, this->variance(k), beyond);
+      low[k] = unscaled(mean - half, k);
+      high[k] = unscaled(mean + half, k);
+      output[k] = unscaled(mean, k);
+    }
+    return true;
+  }
+
+ private:
+  T unscaled(double value, Index k) const noexcept {
+    return static_cast<T>(value * scaler_.spread()[k] + scaler_.origin()[k]);
+  }
+
+  StandardScaler<double> scaler_;
+  std::vector<ErrorBars> bars_;
+  std::vector<double> factors_;
+};
+
+/// Runs a Classifier on one sample at a time.
+template <Real T>
+class ClassifierRunner : public EstimatorRunner<T> {
+ public:
+  /// Made by Classifier::runner.
+  ClassifierRunner(const Encoder<T>& encoder, const Ensemble<T>& ensemble, double sharpness)
+      : EstimatorRunner<T>(encoder, ensemble), sharpness_(sharpness), probabilities_(ensemble.outputs()) {}
+
+  /// Writes each class's probability. Where a size is wrong it writes NaN and returns false.
+  bool operator()(std::span<const T> input, std::span<T> probabilities) noexcept {
+    if (!this->average(input, probabilities)) return false;
+    detail::sharpen(probabilities.data(), this->outputs(), 1, sharpness_);
+    return true;
+  }
+
+  /// The position of the likeliest class in Classifier::classes; -1 for NaN or a wrong size.
+  Index operator()(std::span<const T> input) noexcept {
+    this->average(input, probabilities_);
+    if (std::isnan(probabilities_[0])) return -1;
+    return std::max_element(probabilities_.begin(), probabilities_.end()) - probabilities_.begin();
+  }
+
+ private:
+  double sharpness_;
+  std::vector<T> probabilities_;
+};
+
+}  // namespace neurette

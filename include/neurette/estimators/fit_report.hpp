@@ -1,0 +1,76 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "neurette/core/types.hpp"
+
+namespace neurette {
+
+/// One kind of model that a fit tried.
+struct Trial {
+  std::string model = {};  ///< Its sizes, rule and regularisation, in words.
+  double loss = 0;         ///< On held-out rows: the RMSE over the target's deviation, or the log-loss.
+  double share = 0;        ///< Its part in the prediction; 0 where it lost.
+  Index members = 0;       ///< Its networks in the ensemble.
+
+  /// What a model file holds.
+  template <class Self, class Visit>
+  static void fields(Self& self, Visit& visit) {
+    visit("model", self.model);
+    visit("loss", self.loss);
+    visit("share", self.share);
+    visit("members", self.members);
+  }
+};
+
+/// What a fit chose, and how well it should do. Every error is from rows that the scored networks did not train on.
+struct FitReport {
+  Index rows = 0;           ///< The rows that were fitted.
+  Index skipped_rows = 0;   ///< Those left out, for a missing target or a weight of 0.
+  Index imputed_cells = 0;  ///< The missing inputs that were filled in.
+  Index scored_rows = 0;    ///< The rows behind the errors; with 0, there are no errors.
+  Index folds = 0;          ///< The parts into which the rows fell.
+  bool ordered = false;     ///< The parts were contiguous blocks.
+  /// The error to expect on new rows: each target's RMSE in its own units, or the one share of wrong labels.
+  std::vector<double> expected_error = {};
+  std::vector<double> linear_error = {};  ///< The same for a ridge or logistic regression.
+  double expected_log_loss = 0;           ///< Of a Classifier's probabilities.
+  bool student_intervals = false;         ///< Too few rows to calibrate on: the intervals use Student's t.
+  Index members = 0;                      ///< The networks in the ensemble.
+  Index weights = 0;                      ///< Their weights in all.
+  std::string chosen = {};                ///< The ensemble, in words.
+  std::vector<Trial> trials = {};         ///< Everything that was tried.
+  std::vector<double> history = {};       ///< The loss of each epoch of the leading network, on scaled data.
+  std::vector<std::string> notes = {};    ///< What was left out, filled in or assumed, one sentence each.
+  bool cancelled = false;                 ///< The callback ended the fit, and the model is as it was.
+
+  /// What a model file holds.
+  template <class Self, class Visit>
+  static void fields(Self& self, Visit& visit) {
+    visit("rows", self.rows);
+    visit("skipped_rows", self.skipped_rows);
+    visit("imputed_cells", self.imputed_cells);
+    visit("scored_rows", self.scored_rows);
+    visit("folds", self.folds);
+    visit("ordered", self.ordered);
+    visit("expected_error", self.expected_error);
+    visit("linear_error", self.linear_error);
+    visit("expected_log_loss", self.expected_log_loss);
+    visit("student_intervals", self.student_intervals);
+    visit("members", self.members);
+    visit("weights", self.weights);
+    visit("chosen", self.chosen);
+    visit("trials", self.trials);
+    visit("history", self.history);
+    visit("notes", self.notes);
+  }
+};
+
+/// Predictions for training rows by networks that did not train on them: the honest ones to plot.
+struct HeldOut {
+  std::vector<Index> rows = {};        ///< Rows of the data that was fitted, from 0.
+  std::vector<double> predicted = {};  ///< Row after row: each target in its own units, or each class's probability.
+};
+
+}  // namespace neurette

@@ -1,0 +1,194 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "neurette/estimators/estimator.hpp"
+
+namespace neurette {
+
+/// The two ends of an interval for each row and target.
+template <Real T>
+struct Interval {
+  Matrix<T> low;   ///< Rows by targets.
+  Matrix<T> high;  ///< Rows by targets.
+};
+
+/// Predicts numbers, with error bars. `fit` takes raw data and chooses scaling, sizes, rule and regularisation.
+/// prediction = origin + spread (the ensemble's mean), with the origin and spread of target_scaler().
+template <Real T>
+class Regressor : public Estimator<T> {
+ public:
+  /// A model that `fit` will train with these options.
+  ///@{
+  Regressor() : Regressor(FitOptions{}) {}
+  explicit Regressor(FitOptions options) : Estimator<T>(std::move(options)) {
+    detail::require(this->options_.class_weights.empty() && !this->options_.balance_classes,
+                    "class weights are for a Classifier; give a Regressor's fit row weights");
+  }
+  ///@}
+
+  /// Learns y from x, one sample a row. A row of weight 0 is left out.
+  FitReport fit(const MatrixView<T>& x, const MatrixView<T>& y, const std::vector<double>& row_weights = {}) {
+    return fit_to(detail::source_of<Wide>(x, y, row_weights));
+  }
+
+  /// Learns some columns of a table from `inputs`, or from all others that choose_inputs accepts. Rows without a
+  /// target are skipped, text is taken as categories, and missing inputs are filled.
+  FitReport fit(const Table& table, const Names& targets, const Names& inputs = {},
+                const std::vector<double>& row_weights = {}) {
+    return fit_to(with_targets(detail::source_of<Wide>(table, targets, inputs, row_weights), table));
+  }
+
+  /// The targets for each row.
+  ///@{
+  Matrix<T> predict(const MatrixView<T>& x) const { return means(this->checked(x)); }
+  Matrix<T> predict(const Table& table) const { return means(MatrixView<Wide>(this->imputed(table))); }
+  ///@}
+
+  /// The targets for one sample. In a loop, a runner() is faster.
+  Vector<T> operator()(const VectorView<T>& x) const {
+    detail::require_size("the sample", x, std::ssize(this->inputs()));
+    return predict(x.as_row()).transpose();
+  }
+
+  /// For each row, the interval that holds a new measurement with probability `level`.
+  ///@{
+  Interval<T> predict_interval(const MatrixView<T>& x, double level = 0.95) const {
+    return intervals(this->checked(x), level);
+  }
+  Interval<T> predict_interval(const Table& table, double level = 0.95) const {
+    return intervals(MatrixView<Wide>(this->imputed(table)), level);
+  }
+  ///@}
+
+  /// d target / d input at one sample, in the user's units: targets by inputs. It is 0 for a category.
+  Matrix<T> jacobian(const VectorView<T>& x) const {
+    Matrix<T> slopes = this->mean_jacobian(x);
+    for (Index k = 0; k < slopes.rows(); ++k) slopes.row(k) *= static_cast<T>(scaler_.spread()[k]);
+    return slopes;
+  }
+
+  /// A copy of the model for real-time calls, whose intervals are for `level`. They are NaN after a fit on one row.
+  RegressorRunner<T> runner(double level = 0.95) const {
+    std::vector<double> unknown(bars_.size(), std::numeric_limits<double>::quiet_NaN());
+    return {this->encoder(), this->ensemble(), scaler_, bars_,
+            this->report_.scored_rows < 2 ? unknown : factors(level)};
+  }
+
+  const StandardScaler<double>& target_scaler() const noexcept {
+    return scaler_;
+  }                                                                            ///< The targets' scaling and ranges.
+  const std::vector<ErrorBars>& error_bars() const noexcept { return bars_; }  ///< One for each target.
+
+ private:
+  using Wide = typename Estimator<T>::Wide;
+  using Source = typename Estimator<T>::Source;
+
+  friend struct detail::Fields;
+  friend class Estimator<T>;
+  static constexpr std::string_view kind = "regressor";
+
+  template <class Self, class Visit>
+  static void fields(Self& self, Visit& visit) {
+    Estimator<T>::shared_fields(self, visit);
+    visit("target_scaler", self.scaler_);
+    visit("error_bars", self.bars_);
+  }
+
+  void restore() const {
+    const Index targets = std::ssize(this->targets_);
+    this->check_shared(targets, Linear{});
+    detail::require(scaler_.columns() == targets && std::ssize(bars_) == targets,
+                    "the model does not have a scaling and error bars for each of its ", targets, " targets");
+  }
+
+  static Source with_targets(Source source, const Table& table) {
+    source.sample.targets = take_rows(table.matrix<Wide>(source.targets), source.rows);
+    return source;
+  }
+
+  FitReport fit_to(Source source) {
+    Regressor next(this->options_);
+    next.scaler_.fit(source.sample.targets);
+    const auto scored = next.learn(source, next.scaled(source.sample.targets), source.sample.weights, false);
+    if (!next.report_.cancelled) next.calibrate(scored, next.scaled(source.sample.targets), source.sample.weights);
+    return this->commit(next, *this);
+  }
+
+  Matrix<Wide> scaled(const Matrix<Wide>& targets) const { return scaler_.transform(targets); }
+
+  double unscaled(double value, Index k) const noexcept { return value * scaler_.spread()[k] + scaler_.origin()[k]; }
+
+  void calibrate(const typename Estimator<T>::Scored& scored, const Matrix<Wide>& truth,
+                 const std::vector<double>& weights) {
+    FitReport& report = this->report_;
+    const Index count = report.scored_rows;
+    this->held_out_.predicted.resize(count * truth.cols());
+    for (Index k = 0; k < truth.cols(); ++k) {
+      std::vector<detail::Residual> residuals;
+      Sums ours;
+      Sums linear;
+      for (Index i = 0; i < count; ++i) {
+        const Index row = scored.rows[i];
+        const double error = (truth(row, k) - scored.mean(i, k)) * scored.error_scale[k];
+        const double linear_error = truth(row, k) - scored.linear(i, k);
+        residuals.push_back({scored.mean(i, k), scored.variance(i, k), error});
+        ours += {weights[row] * error * error, weights[row]};
+        linear += {weights[row] * linear_error * linear_error, weights[row]};
+        this->held_out_.predicted[i * truth.cols() + k] = unscaled(scored.mean(i, k), k);
+      }
+      bars_.push_back(detail::calibrate_error_bars(residuals));
+      if (count == 0) continue;
+      report.expected_error.push_back(std::sqrt(ours.mean()) * scaler_.spread()[k]);
+      report.linear_error.push_back(std::sqrt(linear.mean()) * scaler_.spread()[k]);
+    }
+    report.student_intervals = count > 0 && count < ErrorBars::rows_to_calibrate;
+    if (report.student_intervals) {
+      report.notes.push_back(detail::concat("With only ", count, " held-out rows the intervals use Student's t, ",
+                                            "which takes the errors to be normal."));
+    }
+  }
+
+  std::vector<double> factors(double level) const {
+    std::vector<double> each;
+    for (const ErrorBars& bars : bars_) each.push_back(bars.factor(level));
+    return each;
+  }
+
+  template <Real S>
+  Matrix<T> means(const MatrixView<S>& values) const {
+    Matrix<T> result(values.rows(), scaler_.columns());
+    this->for_each_block(values, [&](Index first, const auto& moments) {
+      for (Index k = 0; k < result.cols(); ++k) {
+        for (Index i = 0; i < moments.mean.rows(); ++i)
+          result(first + i, k) = static_cast<T>(unscaled(moments.mean(i, k), k));
+      }
+    });
+    return result;
+  }
+
+  template <Real S>
+  Interval<T> intervals(const MatrixView<S>& values, double level) const {
+    const std::vector<double> factor = factors(level);
+    Interval<T> result{Matrix<T>(values.rows(), scaler_.columns()), Matrix<T>(values.rows(), scaler_.columns())};
+    this->for_each_block(values, [&](Index first, const auto& moments) {
+      for (Index i = 0; i < moments.mean.rows(); ++i) {
+        const Index row = first + i;
+        const double beyond = this->encoder().beyond(values.data() + row * values.row_stride(), values.column_stride());
+        for (Index k = 0; k < scaler_.columns(); ++k) {
+          const double mean = moments.mean(i, k);
+          const double half = factor[k] * bars_[k].deviation(mean, moments.variance(i, k), beyond);
+          result.low(row, k) = static_cast<T>(unscaled(mean - half, k));
+          result.high(row, k) = static_cast<T>(unscaled(mean + half, k));
+        }
+      }
+    });
+    return result;
+  }
+
+  StandardScaler<double> scaler_;
+  std::vector<ErrorBars> bars_;
+};
+
+}  // namespace neurette
