@@ -80,4 +80,40 @@ inline InputChoice choose_inputs(const Table& table, const Names& others) {
   return choice;
 }
 
+/// Whether a column holds ten or fewer different numbers, all whole, which could be amounts or the codes of classes.
+inline bool may_hold_classes(const Column& column) {
+  std::vector<double> kinds;
+  for (const double value : column.numbers) {
+    if (std::isnan(value) || std::find(kinds.begin(), kinds.end(), value) != kinds.end()) continue;
+    if (value != std::floor(value) || kinds.size() == 10) return false;
+    kinds.push_back(value);
+  }
+  return !kinds.empty();
+}
+
+/// The table, marked as ordered by a column of numbers or times. Rows that mostly run forward stay as they are, since
+/// a time of day wraps round; others are sorted, with a note, and those without a time come last.
+inline Table in_time_order(const Table& table, const detail::Piece& column) {
+  const std::vector<double>& times = table.numbers(column);
+  std::vector<Index> order(table.rows());
+  Index rises = 0;
+  Index falls = 0;
+  for (Index row = 1; row < table.rows(); ++row) {
+    order[row] = row;
+    rises += times[row] > times[row - 1] ? 1 : 0;
+    falls += times[row] < times[row - 1] ? 1 : 0;
+  }
+  const bool sort = 4 * falls > rises;
+  if (sort) {
+    std::stable_sort(order.begin(), order.end(), [&times](Index a, Index b) {
+      return times[a] < times[b] || (std::isnan(times[b]) && !std::isnan(times[a]));
+    });
+  }
+  Table ordered = table.take_rows(order);
+  ordered.set_ordered();
+  for (const std::string& note : table.notes()) ordered.add_note(note);
+  if (sort) ordered.add_note("Sorted the rows by " + detail::in_quotes(table.column(column).name) + ".");
+  return ordered;
+}
+
 }  // namespace neurette

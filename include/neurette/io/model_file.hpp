@@ -1,7 +1,7 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -68,12 +68,11 @@ class ModelFile {
     });
   }
 
-  /// What was saved beside the model, if anything.
-  template <Saveable Extra>
-  std::optional<Extra> extra() const {
-    std::optional<Extra> value;
-    detail::naming(name_, [&] { reader()("extra", value); });
-    return value;
+  /// Whether the model has this field, given as the keys that lead to it.
+  bool has(std::initializer_list<std::string_view> keys) const {
+    const detail::json::Node* node = root_.find("model");
+    for (const std::string_view key : keys) node = node == nullptr ? node : node->find(key);
+    return node != nullptr;
   }
 
  private:
@@ -101,9 +100,9 @@ class ModelFile {
   int version_ = 0;
 };
 
-/// The text of a model's file. `extra` is at most one object with fields of your own, to keep beside the model.
-template <Saveable Model, Saveable... Extra>
-requires(sizeof...(Extra) <= 1) std::string save_text(const Model& model, const Extra&... extra) {
+/// The text of a model's file.
+template <Saveable Model>
+std::string save_text(const Model& model) {
   // What `load` would refuse must not replace a good file.
   Model copy = model;
   detail::Fields::restore(copy);
@@ -117,7 +116,6 @@ requires(sizeof...(Extra) <= 1) std::string save_text(const Model& model, const 
   head("version", model_format_version);
   head("kind", detail::Fields::kind<Model>());
   head("scalar", body.saw_float ? "float" : "double");
-  (body("extra", extra), ...);
   body.close('}');
   body.text.replace(0, 1, head.text + ",") += '\n';
   detail::json::require_within_limits(body.text);
@@ -131,9 +129,9 @@ Model load_text(std::string_view text) {
 }
 
 /// Writes a model to a JSON file, bit for bit. A save that fails or is interrupted leaves the old file whole.
-template <Saveable Model, Saveable... Extra>
-void save(const Model& model, const std::filesystem::path& path, const Extra&... extra) {
-  write_file(path, save_text(model, extra...));
+template <Saveable Model>
+void save(const Model& model, const std::filesystem::path& path) {
+  write_file(path, save_text(model));
 }
 
 /// Reads a model that `save` wrote. A file that is damaged, past a limit or of another kind throws, and says why.

@@ -75,6 +75,7 @@ TEST_CASE("A file of format version 1 loads, and is what save writes") {
   CHECK(nn::save_text(net) == test::contents(version_1));
   const nn::ModelFile file(version_1);
   CHECK(file.kind() == "mlp");
+  CHECK((file.has({"output", "name"}) && !file.has({"output", "units", "name"})));
   CHECK(file.holds<nn::AnyMlp<float>>());
   CHECK(!file.holds<nn::MinMaxScaler<double>>());
   CHECK(file.get<nn::AnyMlp<float>>().parameters()[0] == 0.1F);
@@ -87,14 +88,6 @@ TEST_CASE("Networks and scalers predict the same after loading") {
   nn::MinMaxScaler<double> scaler(-2, 5);
   scaler.fit(x);
   CHECK(nn::load_text<nn::MinMaxScaler<double>>(nn::save_text(scaler)).transform(x) == scaler.transform(x));
-}
-
-TEST_CASE("An extra object is kept beside the model") {
-  const auto net = nn::load<nn::Mlp<double>>(version_1);
-  Everything<double> extra;
-  extra.names = {"-200"};
-  CHECK(nn::ModelFile::from_text(nn::save_text(net, extra)).extra<Everything<double>>()->names == extra.names);
-  CHECK(!nn::ModelFile(version_1).extra<Everything<double>>());
 }
 
 TEST_CASE("A decimal comma in the locale changes no bit") {

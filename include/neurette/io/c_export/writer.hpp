@@ -28,6 +28,7 @@ struct CExportOptions {
   std::vector<std::string> inputs = {};           ///< Names for a model that has none; by default x1, x2, ...
   std::vector<std::string> outputs = {};          ///< Likewise; by default y1, y2, ...
   std::vector<std::vector<double>> missing = {};  ///< For each input, readings that mean "no reading", such as -200.
+  double level = 0.95;                            ///< Of a Regressor's intervals.
 };
 
 /// A model as C99.

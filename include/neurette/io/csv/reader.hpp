@@ -31,6 +31,16 @@ class CsvReader {
   /// The names of all the file's columns.
   const std::vector<std::string>& names() const noexcept { return layout_.names; }
 
+  /// The position from 0 of the column that has this name or, where `by_number` allows, this number from 1.
+  std::size_t find(std::string_view name, bool by_number = true) const {
+    try {
+      return detail::choose_column(layout_.names, name, by_number);
+    } catch (const Error& error) {
+      detail::fail(error.what(), has_header() ? "" : " (no header was found; see --header and --skip-rows)",
+                   layout_.names.size() > 1 ? "" : " (only one column was found; see --separator)");
+    }
+  }
+
   /// Whether the file names its columns.
   bool has_header() const noexcept { return !layout_.header.empty(); }
 
@@ -105,7 +115,7 @@ class CsvReader {
 
   std::vector<bool> chosen(const Names& names, bool if_none = false) const {
     std::vector<bool> marks(layout_.names.size(), if_none && names.empty());
-    for (const std::string& name : names) marks[detail::choose_column(layout_.names, name, true)] = true;
+    for (const std::string& name : names) marks[find(name)] = true;
     return marks;
   }
 

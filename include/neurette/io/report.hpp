@@ -1,0 +1,165 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "neurette/io/plot.hpp"
+#include "neurette/io/report/page.hpp"
+#include "neurette/io/report/scores.hpp"
+
+namespace neurette {
+namespace detail::report {
+
+/// The range or the categories of an input, in words.
+inline std::string range_of(const InputColumn& input) {
+  if (input.categories.empty()) return rounded(input.minimum, 6) + " to " + rounded(input.maximum, 6);
+  return list_names(input.categories, 6);
+}
+
+inline Page::Grid class_grid(const Confusion<std::string>& confusion) {
+  Page::Grid rows{{"Class", "Rows", "Recall", "Precision"}};
+  for (Index k = 0; k < std::ssize(confusion.classes); ++k) {
+    rows.push_back({confusion.classes[k], concat(confusion.counts.row(k).sum()), percent(confusion.recall(k)),
+                    percent(confusion.precision(k))});
+  }
+  return rows;
+}
+
+template <Real T>
+Page::Grid input_grid(const Estimator<T>& model) {
+  Page::Grid inputs{{"Input", "Training range", "Importance"}};
+  for (std::size_t i = 0; i < model.inputs().size(); ++i) {
+    inputs.push_back({model.inputs()[i].name, range_of(model.inputs()[i]), percent(model.importance()[i])});
+  }
+  return inputs;
+}
+
+inline std::string title_of(const std::vector<std::string>& targets) {
+  std::string names;
+  for (std::size_t k = 0; k < std::min<std::size_t>(targets.size(), 4); ++k)
+    names += (k > 0 ? ", " : "") + shorten(targets[k], 60);
+  return "Predicting " + names + (targets.size() > 4 ? " and more" : "");
+}
+
+/// One target's figures and plots, led by `error`.
+inline void add_target(Page& page, const TargetScores& target, const Page::Headline& error, bool ordered) {
+  std::vector<Page::Headline> cards{error,
+                                    {rounded(target.mae, 3), "Mean absolute error", "in the target's units"},
+                                    {rounded(target.r_squared, 3), "R²", "1 is perfect; 0 is no better than the mean"}};
+  if (!target.low.empty()) cards.push_back({percent(target.coverage), "Inside the 95% interval", "of the scored rows"});
+  std::vector<Page::Figure> figures{
+      {target.low.empty() ? plot_predictions(target.measured, target.predicted, target.name)
+                          : plot_predictions(target.measured, target.predicted, target.low, target.high, target.name),
+       "A perfect model would put every row on the dashed line."},
+      {plot_residuals(target.measured, target.predicted, target.name),
+       "A level cloud around 0 is good. A curve means that the model has missed something."}};
+  if (ordered) {
+    Chart chart("In time order", "scored row", target.name);
+    chart.series(target.measured, {"measured", Style::grey}).series(target.predicted, {"predicted", 0});
+    figures.push_back({chart, "A gap that grows with time means that the process or a sensor drifts.", true});
+  }
+  page.headlines(cards).figures(std::move(figures));
+}
+
+inline void add_classes(Page& page, const Scores& scores, const Page::Headline& error, Page::Figure beside) {
+  const Confusion<std::string>& confusion = scores.confusion;
+  page.headlines({error,
+                  {rounded(scores.log_loss, 3), "Log-loss", "lower means truer probabilities"},
+                  {concat(scores.rows), "Scored rows", "in " + concat(confusion.classes.size(), " classes")}});
+  page.figures(
+      {{plot_confusion(confusion.counts, confusion.classes), "Counts of rows. Those off the diagonal are mistakes."},
+       std::move(beside)});
+  page.table(class_grid(confusion))
+      .paragraph(
+          "Recall is the share of a class's rows that were found. Precision is the share of its predictions that were "
+          "right.");
+}
+
+template <Real T>
+Page::Figure importance_of(const Estimator<T>& model) {
+  std::vector<std::string> names;
+  for (const InputColumn& input : model.inputs()) names.push_back(input.name);
+  return {
+      plot_importance(names, model.importance()),
+      "How much the predictions move when an input is shuffled. It shows what the model uses, not what causes what."};
+}
+
+/// The scores, led by the fit's expected errors or, for `fresh` data, by the measured ones beside them.
+template <Real T>
+void add_scores(Page& page, const Estimator<T>& model, const Scores& scores, bool fresh, bool ordered) {
+  const FitReport& fit = model.report();
+  const auto headline = [&](std::size_t k, double measured, std::string_view what, auto spell) -> Page::Headline {
+    if (!fresh)
+      return {spell(fit.expected_error[k]), concat("Expected ", what), "a linear model: " + spell(fit.linear_error[k])};
+    return {spell(measured), concat("Measured ", what),
+            fit.expected_error.empty() ? "" : "expected: " + spell(fit.expected_error[k])};
+  };
+  for (std::size_t k = 0; k < scores.targets.size(); ++k) {
+    if (scores.targets.size() > 1) page.heading(scores.targets[k].name);
+    add_target(page, scores.targets[k],
+               headline(k, scores.targets[k].rmse, "RMSE", [](double e) { return rounded(e, 3); }), ordered);
+  }
+  if (!scores.confusion.classes.empty()) {
+    add_classes(page, scores, headline(0, 1 - scores.accuracy, "error rate", percent), importance_of(model));
+  }
+}
+
+template <Real T>
+void add_model(Page& page, const Estimator<T>& model, bool with_importance) {
+  const FitReport& fit = model.report();
+  page.heading("The model").paragraph(concat("Fitted to ", counted(fit.rows, "row"), ": ", fit.chosen, "."));
+  std::vector<Page::Figure> figures;
+  if (with_importance) figures.push_back(importance_of(model));
+  if (fit.history.size() > 1)
+    figures.push_back({plot_loss({.history = fit.history}), "The leading network, on scaled data."});
+  page.figures(std::move(figures));
+  Page::Grid trials{{"Tried", "Held-out loss", "Share"}};
+  for (const Trial& trial : fit.trials) trials.push_back({trial.model, rounded(trial.loss, 3), percent(trial.share)});
+  if (trials.size() > 1) page.table(trials);
+
+  page.heading("The inputs").paragraph("Beyond these ranges a prediction is a guess, and is flagged.");
+  page.table(input_grid(model), 2);
+}
+
+inline void add_notes(Page& page, const Table& table, const std::vector<std::string>& more) {
+  std::vector<std::string> notes = table.notes();
+  for (const std::string& note : more) {
+    if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
+  }
+  if (!notes.empty()) page.heading("What was done to the data").list(notes);
+}
+
+}  // namespace detail::report
+
+/// A report on a model that has just been fitted to `table`, which came from the file called `source`.
+template <TableModel Model>
+Page fit_page(const Model& model, const Table& table, std::string_view source = "the table") {
+  const FitReport& fit = model.report();
+  const Scores scores = score_held_out(model, table);
+  Page page(detail::report::title_of(model.target_names()),
+            detail::concat("From ", detail::counted(model.inputs().size(), "input"), ", fitted to ",
+                           detail::counted(fit.rows, "row"), " of ", source, ". ",
+                           scores.rows == 0
+                               ? "There are no held-out predictions to score."
+                               : "The errors and plots are from networks that did not train on the rows they predict",
+                           scores.rows == 0 ? "" : (fit.ordered ? ", held out in contiguous blocks of time." : ".")));
+  detail::report::add_scores(page, model, scores, false, fit.ordered);
+  detail::report::add_model(page, model, scores.confusion.classes.empty());
+  detail::report::add_notes(page, table, fit.notes);
+  return page;
+}
+
+/// A report on how a model does on `table`, which came from the file called `source`.
+template <TableModel Model>
+Page evaluation_page(const Model& model, const Table& table, std::string_view source = "the table") {
+  const Scores scores = score(model, table);
+  Page page(detail::report::title_of(model.target_names()),
+            detail::concat("Scored on ", detail::counted(scores.rows, "row"), " of ", source, "."));
+  detail::report::add_scores(page, model, scores, true, table.ordered());
+  detail::report::add_notes(page, table, scores.notes());
+  detail::report::add_model(page, model, scores.confusion.classes.empty());
+  return page;
+}
+
+}  // namespace neurette

@@ -1,0 +1,158 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "neurette/data/metrics.hpp"
+#include "neurette/estimators/classifier.hpp"
+#include "neurette/estimators/regressor.hpp"
+
+namespace neurette {
+
+/// How many rows carry each RowFlag.
+struct FlagCounts {
+  Index missing = 0;           ///< Rows with a missing input.
+  Index out_of_range = 0;      ///< Rows outside the training range.
+  Index unknown_category = 0;  ///< Rows with an unseen category.
+
+  /// Counts more rows.
+  void add(const std::vector<unsigned>& flags) {
+    for (const unsigned bits : flags) {
+      missing += (bits & RowFlag::missing) != 0 ? 1 : 0;
+      out_of_range += (bits & RowFlag::out_of_range) != 0 ? 1 : 0;
+      unknown_category += (bits & RowFlag::unknown_category) != 0 ? 1 : 0;
+    }
+  }
+
+  /// A sentence for each count that is not 0.
+  std::vector<std::string> notes() const {
+    std::vector<std::string> all;
+    if (missing > 0) all.push_back("Filled in missing inputs in " + detail::counted(missing, "row") + ".");
+    if (out_of_range > 0)
+      all.push_back("Found " + detail::counted(out_of_range, "row") + " outside the training range.");
+    if (unknown_category > 0)
+      all.push_back("Found " + detail::counted(unknown_category, "row") + " with an unseen category.");
+    return all;
+  }
+};
+
+/// How well one target was predicted.
+struct TargetScores {
+  std::string name = {};               ///< The target's.
+  std::vector<double> measured = {};   ///< For each scored row.
+  std::vector<double> predicted = {};  ///< Likewise.
+  std::vector<double> low = {};        ///< The 95% intervals; none for a model of one row.
+  std::vector<double> high = {};       ///< Likewise.
+  double rmse = 0;                     ///< The root mean squared error.
+  double mae = 0;                      ///< The mean absolute error.
+  double r_squared = 0;                ///< The share of the variance that is explained.
+  double coverage = 0;                 ///< The share of the rows that lie inside their intervals.
+};
+
+/// How well a model did on some rows.
+struct Scores {
+  Index rows = 0;                          ///< Those that were scored.
+  Index skipped_rows = 0;                  ///< Those without a target.
+  FlagCounts flags = {};                   ///< Among the scored ones.
+  std::vector<TargetScores> targets = {};  ///< For a Regressor.
+  Confusion<std::string> confusion = {};   ///< For a Classifier.
+  double accuracy = 0;                     ///< Likewise.
+  double log_loss = 0;                     ///< Likewise.
+
+  /// A sentence for the rows that were skipped, and one for each flag.
+  std::vector<std::string> notes() const {
+    std::vector<std::string> all = flags.notes();
+    if (skipped_rows > 0) all.push_back("Skipped " + detail::counted(skipped_rows, "row") + " without a target.");
+    return all;
+  }
+};
+
+namespace detail {
+
+/// Scores predictions for the rows of a table. Each gets an interval as wide as the model's at that row.
+template <Real T>
+Scores score_predictions(const Regressor<T>& model, const Table& table, const MatrixView<double>& predicted) {
+  Scores scores{.rows = table.rows()};
+  const Interval<T> interval = model.report().scored_rows >= 2 ? model.predict_interval(table) : Interval<T>{};
+  for (Index k = 0; k < predicted.cols(); ++k) {
+    TargetScores target{.name = model.target_names()[k]};
+    target.measured = table.numbers(table.named(target.name).name);
+    for (Index row = 0; row < table.rows(); ++row) {
+      target.predicted.push_back(predicted(row, k));
+      if (interval.low.size() == 0) continue;
+      const double half = (static_cast<double>(interval.high(row, k)) - interval.low(row, k)) / 2;
+      target.low.push_back(predicted(row, k) - half);
+      target.high.push_back(predicted(row, k) + half);
+      target.coverage += std::abs(target.measured[row] - predicted(row, k)) <= half ? 1 : 0;
+    }
+    target.coverage /= static_cast<double>(table.rows());
+    target.rmse = rmse(target.measured, target.predicted);
+    target.mae = mae(target.measured, target.predicted);
+    target.r_squared = r_squared(target.measured, target.predicted);
+    scores.targets.push_back(std::move(target));
+  }
+  return scores;
+}
+
+/// Scores each class's probability for the rows of a table. A label that the model lacks has probability 1e-15.
+template <Real T>
+Scores score_predictions(const Classifier<T>& model, const Table& table, const MatrixView<double>& probabilities) {
+  Scores scores{.rows = table.rows()};
+  const std::vector<std::string> classes = model.classes().template as<std::string>();
+  std::vector<std::string> truth = table.labels(table.named(model.target_names()[0]).name);
+  const std::size_t kinds = distinct(truth).size();
+  require(std::cmp_less_equal(kinds, max_categories), "the target has ", kinds, " different labels; the limit is ",
+          max_categories);
+  std::vector<std::string> predicted;
+  for (Index row = 0; row < table.rows(); ++row) {
+    const auto place = match_name(classes, truth[row]);
+    if (place) truth[row] = classes[*place];
+    scores.log_loss -= std::log(std::max(1e-15, place ? probabilities(row, static_cast<Index>(*place)) : 0));
+    Index best = 0;
+    for (Index k = 1; k < probabilities.cols(); ++k) best = probabilities(row, k) > probabilities(row, best) ? k : best;
+    predicted.push_back(classes[best]);
+  }
+  scores.log_loss /= static_cast<double>(table.rows());
+  scores.accuracy = accuracy(truth, predicted);
+  scores.confusion = confusion(truth, predicted);
+  return scores;
+}
+
+}  // namespace detail
+
+/// A Regressor or a Classifier.
+template <class Model>
+concept TableModel = std::derived_from<Model, Estimator<typename Model::Scalar>>;
+
+/// Scores a model on the rows of a table that have every target.
+template <TableModel Model>
+Scores score(const Model& model, const Table& table) {
+  Names targets;
+  for (const std::string& name : model.target_names()) targets.push_back(table.named(name).name);
+  const Table known = table.take_rows(table.complete_rows(targets));
+  detail::require(known.rows() > 0, "no row has a value for ", detail::list_names(targets));
+  Scores scores;
+  if constexpr (requires { model.classes(); }) {
+    scores = detail::score_predictions(model, known, model.predict_proba(known));
+  } else {
+    scores = detail::score_predictions(model, known, model.predict(known));
+  }
+  scores.skipped_rows = table.rows() - known.rows();
+  scores.flags.add(model.flags(known));
+  return scores;
+}
+
+/// Scores a model that has just been fitted to this table, on predictions by networks that did not train on the rows.
+template <TableModel Model>
+Scores score_held_out(const Model& model, const Table& table) {
+  const HeldOut& held = model.held_out();
+  if (held.rows.empty()) return {};
+  const Index width = model.ensemble().outputs();
+  return detail::score_predictions(model, table.take_rows(held.rows),
+                                   {held.predicted.data(), std::ssize(held.rows), width, width, 1});
+}
+
+}  // namespace neurette
