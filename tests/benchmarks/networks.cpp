@@ -49,8 +49,8 @@ struct Case {
   }
 
   template <class Rule>
-  double time_epochs(const Rule& rule) {
-    return time([&] { nn::train(net, x, y, rule, {.max_epochs = 10}); }, 10);
+  double time_epochs(const Rule& rule, bool shuffle) {
+    return time([&] { nn::train(net, x, y, rule, {.max_epochs = 10, .shuffle = shuffle}); }, 10);
   }
 
   void predict(double peak) const {
@@ -87,13 +87,13 @@ struct Case {
   }
 
   void online() {
-    const double ours = time_epochs(nn::Backprop{.rate = 1e-3});
+    const double ours = time_epochs(nn::Backprop{.rate = 1e-3}, false);  // the peers take the rows in order
     bench::compare("online " + name, ours, "FANN", peer("fann", "online"), narrow() ? 4 : 8);
     if (narrow()) bench::compare("online " + name, ours, "plain Eigen", eigen("online"), 2);
   }
 
   void adam() {
-    bench::compare("Adam " + name, time_epochs(nn::Adam{}), "mlpack", peer("mlpack", "adam"), narrow() ? 5 : 3);
+    bench::compare("Adam " + name, time_epochs(nn::Adam{}, true), "mlpack", peer("mlpack", "adam"), narrow() ? 5 : 3);
   }
 
   /// The mean of ten epochs in double, failed steps included, on the function that Ceres is given.

@@ -34,7 +34,8 @@ TEMPLATE_TEST_CASE("every path through the kernels gives the simple formula", ""
     const nn::Vector<TestType> sample = x.row(row);
     REQUIRE(run(nn::detail::span_of(sample), nn::detail::span_of(one)));
     CHECK(test::distance(one.transpose(), out.row(row)) < test::rounding<TestType>);
-    CHECK(test::distance(net(x.row(row)), one) < test::rounding<TestType>);
+    CHECK(net(x.row(row)) == out.row(row).transpose());
+    CHECK(net.predict(x.topRows(row + 1)) == out.topRows(row + 1));
   }
 }
 

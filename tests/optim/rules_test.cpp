@@ -1,3 +1,5 @@
+#include <Eigen/Cholesky>
+
 #include "neurette/optim/adam.hpp"
 #include "neurette/optim/backprop.hpp"
 #include "neurette/optim/lbfgs.hpp"

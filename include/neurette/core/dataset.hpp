@@ -41,14 +41,14 @@ class RowSet {
 namespace detail {
 
 /// Throws unless there are no weights, or one of 0 or more for each row.
-inline void require_row_weights(std::span<const double> weights, Index rows) {
+inline void require_row_weights(std::span<const double> weights, Index rows, bool is_share = false) {
   if (weights.empty()) return;
   require(std::ssize(weights) == rows, "row_weights has ", weights.size(), " values; expected ", rows,
           ", one for each row");
   require_each(
       "row_weights", MatrixView<double>(weights.data(), rows, 1, 1, 0),
       [](double value, Index) { return value >= 0 && std::isfinite(value); }, "expected finite numbers of 0 or more");
-  require(*std::max_element(weights.begin(), weights.end()) > 0, "every row has weight 0");
+  require(is_share || *std::max_element(weights.begin(), weights.end()) > 0, "every row has weight 0");
 }
 
 }  // namespace detail
@@ -65,14 +65,15 @@ struct Dataset {
   double weight(Index row) const noexcept { return weights.empty() ? 1 : weights[row]; }
 
   /// Throws on a wrong shape, a value that is not finite, or a negative weight.
-  void check(Index inputs, Index outputs) const {
+  /// One share of data that is spread over machines may count for nothing.
+  void check(Index inputs, Index outputs, bool is_share = false) const {
     detail::require_columns("x", x, inputs);
     detail::require_columns("y", y, outputs);
     detail::require(x.rows() == y.rows(), "x has ", x.rows(), " rows and y has ", y.rows(), "; expected the same");
-    detail::require(x.rows() > 0, "x has 0 rows; expected 1 or more");
+    detail::require(is_share || x.rows() > 0, "x has 0 rows; expected 1 or more");
     detail::require_finite("x", x);
     detail::require_finite("y", y);
-    detail::require_row_weights(weights, x.rows());
+    detail::require_row_weights(weights, x.rows(), is_share);
   }
 };
 

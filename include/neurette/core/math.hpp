@@ -9,9 +9,13 @@
 // Loops over registers must unroll at -O2 too.
 #if defined(__GNUC__)
 #define NEURETTE_UNROLL _Pragma("GCC unroll 32")
+#define NEURETTE_UNROLL_FEW _Pragma("GCC unroll 4")
+#define NEURETTE_UNROLL_TWO _Pragma("GCC unroll 2")
 #define NEURETTE_INLINE inline __attribute__((always_inline))
 #else
 #define NEURETTE_UNROLL
+#define NEURETTE_UNROLL_FEW
+#define NEURETTE_UNROLL_TWO
 #define NEURETTE_INLINE __forceinline
 #endif
 

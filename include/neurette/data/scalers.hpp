@@ -10,6 +10,22 @@
 
 namespace neurette {
 
+namespace detail {
+
+/// Combines each column's statistics over all who hold rows. Here one process holds them all.
+struct OneProcess {
+  static void sum(std::vector<double>&) noexcept {}
+  static void maximum(std::vector<double>&) noexcept {}
+};
+
+template <class P>
+concept Pool = requires(const P& pool, std::vector<double>& values) {
+  pool.sum(values);
+  pool.maximum(values);
+};
+
+}  // namespace detail
+
 /// What both scalers are once fitted: scaled = (x - origin) / spread + offset, for each column, computed in double.
 /// A constant column has spread 1 or its own magnitude, whichever is more, so a later small change stays small.
 template <Real T>
@@ -65,39 +81,50 @@ class ColumnScaler {
   }
 
  protected:
-  /// A column's origin and spread.
-  struct Placing {
-    double origin;  ///< See origin().
-    double spread;  ///< See spread().
-  };
-
-  /// Fits each column that varies by place(column, least, greatest).
-  template <class Place>
-  void fit_columns(const MatrixView<T>& x, double offset, Place place) {
-    detail::require(x.rows() > 0 && x.cols() > 0, "the data to fit is ", x.rows(), " by ", x.cols(),
+  /// Finds the rows' number and each column's range, then calls place(count, least, span), which leaves each column's
+  /// origin in `least` and its spread in `span`.
+  template <detail::Pool Pool, class Place>
+  void fit_columns(const MatrixView<T>& x, const Pool& pool, double offset, Place place) {
+    std::vector<double> count{static_cast<double>(x.rows())};
+    pool.sum(count);
+    detail::require(count[0] > 0 && x.cols() > 0, "the data to fit is ", count[0], " by ", x.cols(),
                     "; expected at least one row and one column");
     detail::require_finite("the data to fit", x);
     ColumnScaler fitted;
     fitted.offset_ = offset;
+    std::vector<double>& least = fitted.minimum_;
+    std::vector<double>& most = fitted.maximum_;
+    least = most = std::vector<double>(x.cols(), -std::numeric_limits<double>::infinity());
+    fold(x, least, [](double top, double value, Index) { return std::max(top, -value); });
+    fold(x, most, [](double top, double value, Index) { return std::max(top, value); });
+    pool.maximum(least);
+    pool.maximum(most);
+    for (double& value : least) value = -value;
+
+    fitted.origin_ = least;
+    for (Index c = 0; c < x.cols(); ++c) fitted.spread_.push_back(most[c] - least[c]);
+    place(count[0], fitted.origin_, fitted.spread_);
     for (Index c = 0; c < x.cols(); ++c) {
-      double least = x(0, c);
-      double most = least;
-      for (Index row = 1; row < x.rows(); ++row) {
-        least = std::min<double>(least, x(row, c));
-        most = std::max<double>(most, x(row, c));
-      }
       // In double, values a few roundings apart are one value computed in two ways. Float has no digits to spare.
-      const double magnitude = std::max(-least, most);
-      const bool constant = most - least <= 4 * std::numeric_limits<double>::epsilon() * magnitude;
-      const Placing placing = constant ? Placing{least, std::max(1.0, magnitude)} : place(c, least, most);
-      detail::require(std::isfinite(most - least) && std::isnormal(placing.spread), "column ", c, " runs from ", least,
-                      " to ", most, ", a span that double cannot scale");
-      fitted.origin_.push_back(placing.origin);
-      fitted.spread_.push_back(placing.spread);
-      fitted.minimum_.push_back(least);
-      fitted.maximum_.push_back(most);
+      const double magnitude = std::max(-least[c], most[c]);
+      if (most[c] - least[c] <= 4 * std::numeric_limits<double>::epsilon() * magnitude) {
+        fitted.origin_[c] = least[c];
+        fitted.spread_[c] = std::max(1.0, magnitude);
+      }
+      detail::require(std::isnormal(fitted.spread_[c]), "column ", c, " runs from ", least[c], " to ", most[c],
+                      ", a span that double cannot scale");
     }
     *this = std::move(fitted);
+  }
+
+  /// results[c] = step(results[c], value, c) for each value of each column c.
+  template <class Step>
+  static void fold(const MatrixView<T>& x, std::vector<double>& results, Step step) {
+    in_blocks(x, [&](Index c, Index first, Index end) {
+      double result = results[c];
+      for (Index row = first; row < end; ++row) result = step(result, x(row, c), c);
+      results[c] = result;
+    });
   }
 
  private:
@@ -110,14 +137,19 @@ class ColumnScaler {
   Matrix<T> each_value(const MatrixView<T>& x, Map map) const {
     require_fitted(x);
     Matrix<T> result(x.rows(), x.cols());
-    constexpr Index block = 512;  // rows that stay in the cache, whichever way x is stored
-    for (Index first = 0; first < x.rows(); first += block) {
-      const Index end = std::min(x.rows(), first + block);
-      for (Index c = 0; c < x.cols(); ++c) {
-        for (Index row = first; row < end; ++row) result(row, c) = static_cast<T>(map(x(row, c), c));
-      }
-    }
+    in_blocks(x, [&](Index c, Index first, Index end) {
+      for (Index row = first; row < end; ++row) result(row, c) = static_cast<T>(map(x(row, c), c));
+    });
     return result;
+  }
+
+  /// Calls visit(column, first row, end) in blocks of rows that stay in the cache, whichever way x is stored.
+  template <class Visit>
+  static void in_blocks(const MatrixView<T>& x, Visit visit) {
+    constexpr Index block = 512;
+    for (Index first = 0; first < x.rows(); first += block) {
+      for (Index c = 0; c < x.cols(); ++c) visit(c, first, std::min(x.rows(), first + block));
+    }
   }
 
   std::vector<double> origin_;
@@ -135,9 +167,10 @@ class MinMaxScaler : public ColumnScaler<T> {
   explicit MinMaxScaler(double low = 0, double high = 1) : low_(low), high_(high) { check(); }
 
   /// Learns each column's range.
-  MinMaxScaler& fit(const MatrixView<T>& x) {
-    this->fit_columns(x, low_, [this](Index, double least, double most) {
-      return typename ColumnScaler<T>::Placing{least, (most - least) / (high_ - low_)};
+  template <detail::Pool Pool = detail::OneProcess>
+  MinMaxScaler& fit(const MatrixView<T>& x, const Pool& pool = {}) {
+    this->fit_columns(x, pool, low_, [this](double, std::vector<double>&, std::vector<double>& spans) {
+      for (double& span : spans) span /= high_ - low_;
     });
     return *this;
   }
@@ -175,20 +208,25 @@ template <Real T>
 class StandardScaler : public ColumnScaler<T> {
  public:
   /// Learns each column's mean and deviation.
-  StandardScaler& fit(const MatrixView<T>& x) {
-    this->fit_columns(x, 0, [&x](Index c, double least, double most) {
+  template <detail::Pool Pool = detail::OneProcess>
+  StandardScaler& fit(const MatrixView<T>& x, const Pool& pool = {}) {
+    this->fit_columns(x, pool, 0, [&](double count, std::vector<double>& least, std::vector<double>& span) {
       // Working in [0, 1] loses nothing to a large offset, and no square overflows.
-      const double span = most - least;
-      const auto count = static_cast<double>(x.rows());
-      double mean = 0;
-      for (Index row = 0; row < x.rows(); ++row) mean += (x(row, c) - least) / span;
-      mean /= count;
-      double squares = 0;
-      for (Index row = 0; row < x.rows(); ++row) {
-        const double deviation = (x(row, c) - least) / span - mean;
-        squares += deviation * deviation;
+      const auto place = [&](double value, Index c) { return (value - least[c]) / span[c]; };
+      std::vector<double> mean(x.cols());
+      this->fold(x, mean, [&](double sum, double value, Index c) { return sum + place(value, c); });
+      pool.sum(mean);
+      for (double& sum : mean) sum /= count;
+      std::vector<double> squares(x.cols());
+      this->fold(x, squares, [&](double sum, double value, Index c) {
+        const double deviation = place(value, c) - mean[c];
+        return sum + deviation * deviation;
+      });
+      pool.sum(squares);
+      for (Index c = 0; c < x.cols(); ++c) {
+        least[c] += mean[c] * span[c];
+        span[c] *= std::sqrt(squares[c] / (count - 1));
       }
-      return typename ColumnScaler<T>::Placing{least + mean * span, std::sqrt(squares / (count - 1)) * span};
     });
     return *this;
   }

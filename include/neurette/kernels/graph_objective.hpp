@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "neurette/core/parallel.hpp"
 #include "neurette/kernels/curvature.hpp"
 #include "neurette/kernels/sample_pass.hpp"
 

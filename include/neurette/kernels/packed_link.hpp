@@ -19,7 +19,7 @@ struct PackedLink {
   bool has_bias = true;
 
   static constexpr PackedLink of(Index from, Index inputs, Index outputs, bool has_bias = true) noexcept {
-    return {inputs, outputs, from > 0 && outputs < inputs && outputs <= V::size / 4, has_bias};
+    return {inputs, outputs, from > 0 && outputs < inputs && 2 * outputs <= V::size, has_bias};
   }
 
   constexpr Index stride() const noexcept { return padded<T>(thin ? inputs : outputs); }
@@ -43,11 +43,17 @@ struct PackedLink {
     const Index step = stride();
     if (thin) {
       V sums = V::load(start);
+      if (outputs == 1) return (sums + V(dot(weights, x, step))).store(nets);
+      NEURETTE_UNROLL_FEW
       for (Index o = 0; o < outputs; ++o) sums = mul_add(V(dot(weights + o * step, x, step)), V::one_at(o), sums);
       return sums.store(nets);
     }
     Index o = 0;
-    for (; o + 4 * V::size <= step; o += 4 * V::size) forward_strip<4>(weights + o, start + o, x, nets + o);
+    for (; o + 8 * V::size <= step; o += 8 * V::size) forward_strip<8>(weights + o, start + o, x, nets + o);
+    if (o + 4 * V::size <= step) {
+      forward_strip<4>(weights + o, start + o, x, nets + o);
+      o += 4 * V::size;
+    }
     if (o + 2 * V::size <= step) {
       forward_strip<2>(weights + o, start + o, x, nets + o);
       o += 2 * V::size;
@@ -55,17 +61,21 @@ struct PackedLink {
     if (o < step) forward_strip<1>(weights + o, start + o, x, nets + o);
   }
 
-  /// sums += W' deltas.
-  NEURETTE_INLINE void backward(const T* weights, const T* deltas, T* sums) const noexcept {
+  /// sums = W' deltas, plus what they held if `accumulate`, then times `scale` where that is given.
+  NEURETTE_INLINE void backward(const T* weights, const T* deltas, bool accumulate, const T* scale,
+                                T* sums) const noexcept {
     const Index step = stride();
     if (!thin) {
-      for (Index i = 0; i < inputs; ++i) sums[i] += dot(weights + i * step, deltas, step);
+      for (Index i = 0; i < inputs; ++i) {
+        const T sum = dot(weights + i * step, deltas, step) + (accumulate ? sums[i] : T(0));
+        sums[i] = scale != nullptr ? sum * scale[i] : sum;
+      }
       return;
     }
     for (Index i = 0; i < step; i += V::size) {
-      V sum = V::load(sums + i);
+      V sum = accumulate ? V::load(sums + i) : V(0);
       for (Index o = 0; o < outputs; ++o) sum = mul_add(V(deltas[o]), V::load(weights + o * step + i), sum);
-      sum.store(sums + i);
+      (scale != nullptr ? sum * V::load(scale + i) : sum).store(sums + i);
     }
   }
 
@@ -101,7 +111,7 @@ struct PackedLink {
   /// Packets registers of units. The inputs are dealt to several sums, which do not wait for one another.
   template <int Packets>
   NEURETTE_INLINE void forward_strip(const T* weights, const T* start, const T* x, T* nets) const noexcept {
-    constexpr int chains = Packets == 4 ? 2 : 4;
+    constexpr int chains = std::min(4, 8 / Packets);
     const Index step = stride();
     V sums[chains][Packets];
     NEURETTE_UNROLL
@@ -109,6 +119,7 @@ struct PackedLink {
       sums[i / Packets][i % Packets] = i < Packets ? V::load(start + i * V::size) : V(T(-0.0));
     }
     Index first = 0;
+    NEURETTE_UNROLL_FEW
     for (; first + chains <= inputs; first += chains, weights += chains * step) {
       NEURETTE_UNROLL
       for (int i = 0; i < chains * Packets; ++i) {
@@ -122,7 +133,8 @@ struct PackedLink {
     }
     NEURETTE_UNROLL
     for (int n = 0; n < Packets; ++n) {
-      V sum = sums[0][n] + sums[1][n];
+      V sum = sums[0][n];
+      if constexpr (chains >= 2) sum = sum + sums[1][n];
       if constexpr (chains == 4) sum = sum + (sums[2][n] + sums[3][n]);
       sum.store(nets + n * V::size);
     }

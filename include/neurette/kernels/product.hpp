@@ -55,6 +55,7 @@ void product_blocks(const Product<T>& p, Index row, Index blocks, Index lane) no
 
     const T* a = p.a + row * a_row;
     const T* b = p.b + lane;
+    NEURETTE_UNROLL_TWO
     for (Index k = p.depth; k > 0; --k, a += a_depth, b += b_stride) {
       V values[Packets];
       NEURETTE_UNROLL

@@ -25,7 +25,7 @@ class SamplePass {
     Index size = 0;
     for (const Link& link : topology.links()) {
       const auto packed = PackedLink<T>::of(link.from, link.inputs, link.outputs, link.has_bias);
-      stages_.push_back({link, packed, size, starts[link.from], starts[link.to]});
+      stages_.push_back({link, packed, size, starts[link.from], starts[link.to], link.to == topology.last()});
       size += packed.size();
     }
     units_ = starts.back();
@@ -42,13 +42,26 @@ class SamplePass {
   /// Takes new weights from a flat parameter vector.
   void load(const T* parameters) noexcept { pack(parameters, weights_.data()); }
 
-  /// From values(0) to the nets, values and, if asked, slopes of every layer.
-  NEURETTE_INLINE void forward(const Graph<T>& graph, bool with_slopes) noexcept {
+  /// From a sample to the nets, values and, if asked, slopes of every layer. `gradient` reads the sample in values(0).
+  NEURETTE_INLINE void forward(const Graph<T>& graph, const T* sample, bool with_slopes) noexcept {
+    T* const nets = array(0);
+    T* const values = array(1);
+    T* const slopes = array(2);
     for (const Stage& stage : stages_) {
-      stage.packed.forward(weights_.data() + stage.offset, array(1) + stage.from, array(0) + stage.to);
+      const bool is_plain = stage.is_output && graph.plain_output;
+      stage.packed.forward(weights_.data() + stage.offset, stage.from == 0 ? sample : values + stage.from,
+                           (is_plain ? values : nets) + stage.to);
       if (!stage.link.completes_layer) continue;
-      (&stage == &stages_.back() ? graph.output : graph.hidden)(
-          array(0) + stage.to, array(1) + stage.to, with_slopes ? array(2) + stage.to : nullptr, stage.link.outputs, 1);
+      if (!is_plain) {
+        const LayerActivation<T>& activation = stage.is_output ? graph.output : graph.hidden;
+        activation(nets + stage.to, values + stage.to, with_slopes ? slopes + stage.to : nullptr, stage.link.outputs,
+                   1);
+        continue;
+      }
+      for (Index i = stage.to; with_slopes && i < units_; i += V::size) {
+        V::load(values + i).store(nets + i);
+        V(1).store(slopes + i);
+      }
     }
   }
 
@@ -74,14 +87,12 @@ class SamplePass {
   /// From the output deltas down to layer `lowest`, as Tile::backward.
   NEURETTE_INLINE void backward(Index lowest) noexcept {
     T* all = array(3);
-    for (Index i = layer_starts_[lowest]; i < stages_.back().to; i += V::size) zero_.store(all + i);
+    const bool has_skips = stages_.size() + 2 > layer_starts_.size();
+    for (Index i = layer_starts_[lowest]; has_skips && i < stages_.back().to; i += V::size) zero_.store(all + i);
     for (auto stage = stages_.rbegin(); stage != stages_.rend(); ++stage) {
       if (stage->link.from < lowest) continue;
-      stage->packed.backward(weights_.data() + stage->offset, all + stage->to, all + stage->from);
-      if (!stage->link.has_bias || stage->link.from == 0) continue;
-      for (Index i = stage->from; i < stage->to; i += V::size) {
-        (V::load(all + i) * V::load(array(2) + i)).store(all + i);
-      }
+      const T* scale = stage->link.has_bias && stage->from > 0 ? array(2) + stage->from : nullptr;
+      stage->packed.backward(weights_.data() + stage->offset, all + stage->to, has_skips, scale, all + stage->from);
     }
   }
 
@@ -119,7 +130,7 @@ class SamplePass {
       T* inputs = array(1);
       for (Index i = 0; i < data.x.cols(); ++i) inputs[i] = data.x(row, i);
       for (Index k = 0; k < data.y.cols(); ++k) targets[k] = data.y(row, k);
-      forward(graph, true);
+      forward(graph, inputs, true);
       // The deltas come out times -rate, so that their products with the inputs are the steps.
       sums += {score(graph, targets.data(), static_cast<T>(scale * weight)), weight};
       backward(1);
@@ -156,6 +167,7 @@ class SamplePass {
     Index offset;  ///< Of its packed weights.
     Index from;    ///< Where its two layers start in the arrays.
     Index to;
+    bool is_output;
   };
 
   NEURETTE_INLINE T* array(Index which) noexcept { return arrays_.data() + which * units_; }

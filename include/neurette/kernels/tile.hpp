@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "neurette/core/parallel.hpp"
 #include "neurette/kernels/tile_io.hpp"
 #include "neurette/kernels/topology.hpp"
 
@@ -21,6 +20,7 @@ class Tile {
     for (Index layer = 0; for_training && layer < topology_->last(); ++layer) {
       std::fill_n(values(layer) + topology_->size(layer) * width, width, T(1));
     }
+    if (for_training && graph.plain_output) std::fill_n(slopes(topology_->last()), topology_->outputs() * width, T(1));
   }
 
   Index width() const noexcept { return width_; }
@@ -31,25 +31,30 @@ class Tile {
   T* row_weights() noexcept { return output_nets() + topology_->outputs() * width_; }
 
   /// From values(0) to the values and slopes of every layer.
-  void forward(const T* parameters) noexcept {
+  void forward(const T* parameters) noexcept { forward(parameters, values(0), width_); }
+
+  /// The same from input lines that lie elsewhere, `stride` apart.
+  void forward(const T* parameters, const T* inputs, Index stride) noexcept {
     for (const Link& link : topology_->links()) {
       const T* weights = parameters + link.offset;
-      T* nets = for_training_ && link.to == topology_->last() ? output_nets() : values(link.to);
+      const bool is_output = link.to == topology_->last();
+      const bool is_plain = is_output && graph_.plain_output;
+      T* nets = for_training_ && is_output && !is_plain ? output_nets() : values(link.to);
       multiply<T>({.rows = link.outputs,
                    .depth = link.inputs,
                    .width = width_,
                    .a = weights,
                    .a_row = 1,
                    .a_depth = link.outputs,
-                   .b = values(link.from),
-                   .b_stride = width_,
+                   .b = link.from == 0 ? inputs : values(link.from),
+                   .b_stride = link.from == 0 ? stride : width_,
                    .c = nets,
                    .c_stride = width_,
                    .accumulate = !link.has_bias,
                    .bias = weights + link.inputs * link.outputs});
-      if (!link.completes_layer) continue;
-      graph_.activation(link.to)(nets, values(link.to), for_training_ ? slopes(link.to) : nullptr, link.outputs,
-                                 width_);
+      if (!link.completes_layer || is_plain) continue;
+      const LayerActivation<T>& activation = is_output ? graph_.output : graph_.hidden;
+      activation(nets, values(link.to), for_training_ ? slopes(link.to) : nullptr, link.outputs, width_);
     }
   }
 
@@ -155,27 +160,5 @@ class Tile {
   Vector<T> storage_;
   OuterSum<T> outer_;
 };
-
-/// The network's outputs for each row of x.
-template <Real T>
-Matrix<T> predict_rows(const Graph<T>& graph, const T* parameters, const MatrixView<T>& x) {
-  const Topology& topology = *graph.topology;
-  require_columns("x", x, topology.inputs());
-  Matrix<T> outputs(x.rows(), topology.outputs());
-  const int threads = RowSum<T>::threads(x.rows(), static_cast<double>(topology.parameters()));
-  const Index width = tile_width<T>(x.rows());
-  const Index share = round_up((x.rows() + threads - 1) / threads, width);
-  for_each_task(threads, threads, [&](Index task, int) {
-    Tile<T> tile(graph, width, false);
-    const Index end = std::min(x.rows(), (task + 1) * share);
-    for (Index first = task * share; first < end; first += width) {
-      const RowSet rows(first, std::min(width, end - first));
-      load_tile(x, rows, tile.values(0), width);
-      tile.forward(parameters);
-      store_tile(tile.values(topology.last()), width, first, rows.size(), outputs);
-    }
-  });
-  return outputs;
-}
 
 }  // namespace neurette::detail

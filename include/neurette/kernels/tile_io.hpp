@@ -32,7 +32,8 @@ void load_tile(const MatrixView<T>& data, RowSet rows, T* tile, Index width) noe
   }
 
   std::array<const T*, tile_rows> starts;
-  for (Index r = 0; r < width; ++r) starts[r] = data.data() + rows[std::min(r, rows.size() - 1)] * data.row_stride();
+  for (Index r = 0; r < rows.size(); ++r) starts[r] = data.data() + rows[r] * data.row_stride();
+  std::fill(starts.begin() + rows.size(), starts.begin() + width, starts[rows.size() - 1]);
   if (step == 1 && columns >= V::size) {
     for (Index r = 0; r < width; r += V::size) {
       for (Index next = 0; next < columns; next += V::size) {
@@ -42,13 +43,11 @@ void load_tile(const MatrixView<T>& data, RowSet rows, T* tile, Index width) noe
     }
     return;
   }
-  for (Index r = 0; r < width; r += 2) {
-    const T* first = starts[r];
-    const T* second = starts[std::min(r + 1, width - 1)];
-    const Index next = std::min(r + 1, width - 1);
-    for (Index c = 0; c < columns; ++c) {
-      tile[c * width + r] = first[c * step];
-      tile[c * width + next] = second[c * step];
+  constexpr Index group = std::min<Index>(V::size, 8);
+  for (Index c = 0; c < columns; ++c, tile += width) {
+    for (Index r = 0; r < width; r += group) {
+      NEURETTE_UNROLL
+      for (Index i = 0; i < group; ++i) tile[r + i] = starts[r + i][c * step];
     }
   }
 }

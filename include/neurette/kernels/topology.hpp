@@ -87,16 +87,14 @@ struct Graph {
       : topology(&layers),
         hidden(hidden_activation),
         output(output_activation),
-        loss(loss_form(which, output_activation)) {}
-
-  const LayerActivation<T>& activation(Index layer) const noexcept {
-    return layer == topology->last() ? output : hidden;
-  }
+        loss(loss_form(which, output_activation)),
+        plain_output(is_activation(output_activation, Linear{})) {}
 
   const Topology* topology;
   LayerActivation<T> hidden;
   LayerActivation<T> output;
   LossForm loss;
+  bool plain_output;  ///< The outputs are their net inputs.
 };
 
 }  // namespace neurette::detail

@@ -62,8 +62,8 @@ class FixedMlp {
 
   /// The outputs for one sample, whose size is checked at compile time.
   template <class Derived>
-  requires(Derived::SizeAtCompileTime == input_size && Derived::IsVectorAtCompileTime != 0) Result operator()(
-      const Eigen::MatrixBase<Derived>& x) const noexcept {
+  requires(Derived::SizeAtCompileTime == input_size && Derived::IsVectorAtCompileTime != 0) NEURETTE_INLINE Result
+  operator()(const Eigen::MatrixBase<Derived>& x) const noexcept {
     const Input& sample = x.derived();
     Result result;
     run<0>(sample.data(), sample.data(), result.data());
@@ -71,7 +71,8 @@ class FixedMlp {
   }
 
   /// Writes the outputs for one sample.
-  void operator()(std::span<const T, input_size> input, std::span<T, output_size> output) const noexcept {
+  NEURETTE_INLINE void operator()(std::span<const T, input_size> input,
+                                  std::span<T, output_size> output) const noexcept {
     run<0>(input.data(), input.data(), output.data());
   }
 
@@ -115,7 +116,7 @@ class FixedMlp {
     } else {
       static constexpr detail::PackedLink<T> path = link(layers);
       if (linear_path_) path.forward(weights_.data() + offsets[layers], sample, units);
-      detail::activate<T>(output_, units, units, nullptr, here.outputs, 1);
+      if (!plain_output_) detail::activate<T>(output_, units, units, nullptr, here.outputs, 1);
       for (Index k = 0; k < output_size; ++k) output[k] = units[k];
     }
   }
@@ -124,6 +125,7 @@ class FixedMlp {
   Hidden hidden_;
   Output output_;
   bool linear_path_ = false;
+  bool plain_output_ = detail::is_activation(output_, Linear{});
 };
 
 }  // namespace neurette

@@ -5,6 +5,7 @@
 
 #include "neurette/core/fields.hpp"
 #include "neurette/kernels/graph_objective.hpp"
+#include "neurette/kernels/predict.hpp"
 #include "neurette/networks/runner.hpp"
 #include "neurette/networks/start_weights.hpp"
 
@@ -144,7 +145,7 @@ class Mlp {
     detail::SamplePass<T> pass(topology_, parameters_.data());
     const auto values = [&](T* array, Index layer) { return Eigen::Map<Vector<T>>(array, sizes_[layer]); };
     values(pass.values(0), 0) = x.map();
-    pass.forward(graph(), true);
+    pass.forward(graph(), pass.values(0), true);
     Trace<T> trace{{}, pass.score(graph(), Vector<T>(target.map()).data(), 1)};
     pass.backward(1);
     Vector<T> gradient(parameters_.size());

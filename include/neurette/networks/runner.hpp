@@ -59,9 +59,11 @@ class Runner {
       std::fill(output.begin(), output.end(), std::numeric_limits<T>::quiet_NaN());
       return false;
     }
-    std::copy(input.begin(), input.end(), pass_.values(0));
-    pass_.forward(graph(), with_slopes);
-    std::copy_n(pass_.values(topology_.last()), output.size(), output.data());
+    if (with_slopes) std::copy(input.begin(), input.end(), pass_.values(0));
+    pass_.forward(graph(), input.data(), with_slopes);
+    const T* result = pass_.values(topology_.last());
+    output[0] = result[0];  // one output is the common case, and needs no call of memmove
+    if (output.size() > 1) std::copy_n(result, output.size(), output.data());
     return true;
   }
 

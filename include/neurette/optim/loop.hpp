@@ -33,8 +33,12 @@ struct Learning {
 /// The training rows and the validation rows that the options ask for. Rows of weight 0 are in neither.
 class RowSplit {
  public:
-  RowSplit(Index rows, const TrainOptions& options) : all_(rows) {
-    if (options.validation_rows.empty() && options.row_weights.empty()) return;
+  /// Where other machines hold rows too, either part may be empty.
+  RowSplit(Index rows, const TrainOptions& options, bool may_be_empty = false) {
+    if (options.validation_rows.empty() && options.row_weights.empty()) {
+      all_ = rows;
+      return;
+    }
     std::vector<char> held_out(rows);
     for (const Index row : options.validation_rows) {
       require_between("an entry of validation_rows", row, 0, rows - 1);
@@ -44,8 +48,12 @@ class RowSplit {
       if (!options.row_weights.empty() && options.row_weights[row] == 0) continue;
       (held_out[row] != 0 ? validation_ : training_).push_back(row);
     }
-    require(!training_.empty(), "no row is left to train on: each is a validation row or has weight 0");
-    require(validation_.empty() == options.validation_rows.empty(), "every validation row has weight 0");
+    if (!may_be_empty) require_rows(std::ssize(training_), std::ssize(validation_), !options.validation_rows.empty());
+  }
+
+  static void require_rows(Index training, Index validation, bool validates) {
+    require(training > 0, "no row is left to train on: each is a validation row or has weight 0");
+    require(validation > 0 || !validates, "every validation row has weight 0");
   }
 
   RowSet training() const noexcept { return training_.empty() ? RowSet(0, all_) : as_set(training_); }
@@ -56,7 +64,7 @@ class RowSplit {
     return rows.back() - rows.front() + 1 == std::ssize(rows) ? RowSet(rows.front(), std::ssize(rows)) : RowSet(rows);
   }
 
-  Index all_;
+  Index all_ = 0;
   std::vector<Index> training_;
   std::vector<Index> validation_;
 };
