@@ -22,7 +22,7 @@ void predict_in_order(const PredictArguments& arguments, nn::Index inputs, nn::I
     Predictions results{{}, network(table.matrix()), std::vector<unsigned>(table.rows(), nn::RowFlag::missing)};
     for (const nn::Index row : table.complete_rows(table.names())) results.flags[row] = 0;
     return results;
-  });
+  }, false);
 }
 
 /// A Perceptron's file, whatever its activation.

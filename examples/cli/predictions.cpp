@@ -29,7 +29,7 @@ void append_row(std::string& text, const Predictions& results, nn::Index row) {
 }  // namespace
 
 void print_predictions(nn::CsvReader& reader, std::vector<std::string> names,
-                       const std::function<Predictions(const nn::Table&)>& predict_rows) {
+                       const std::function<Predictions(const nn::Table&)>& predict_rows, bool fills) {
   std::string flags = "flags";
   while (std::find(names.begin(), names.end(), flags) != names.end()) flags += '_';
   const std::string bad_row = std::string(names.size(), ',') + "bad_row\n";
@@ -37,7 +37,7 @@ void print_predictions(nn::CsvReader& reader, std::vector<std::string> names,
   for (const std::string& name : names) text += nn::csv_cell(name) + ',';
   text += flags + '\n';
 
-  const nn::Index block = std::max<nn::Index>(16, 100'000 / (std::ssize(reader.options().columns) + std::ssize(names)));
+  const nn::Index block = std::max<nn::Index>(100, 100'000 / (std::ssize(reader.options().columns) + std::ssize(names)));
   nn::FlagCounts counts;
   for (; !reader.done(); text.clear()) {
     const nn::Table table = reader.next(block);
@@ -55,7 +55,7 @@ void print_predictions(nn::CsvReader& reader, std::vector<std::string> names,
     print(text);
   }
   note(reader.notes());
-  note(counts.notes());
+  note(counts.notes(fills));
 }
 
 }  // namespace cli

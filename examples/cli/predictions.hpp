@@ -15,8 +15,9 @@ struct Predictions {
   std::vector<unsigned> flags;      ///< RowFlag bits.
 };
 
-/// Prints a CSV row for each row of the table, a block at a time. `names` are those of the result's columns.
+/// Prints a CSV row for each row of the table, a block at a time. `names` are those of the result's columns,
+/// and `fills` says that the model fills in missing inputs.
 void print_predictions(nn::CsvReader& reader, std::vector<std::string> names,
-                       const std::function<Predictions(const nn::Table&)>& predict_rows);
+                       const std::function<Predictions(const nn::Table&)>& predict_rows, bool fills = true);
 
 }  // namespace cli

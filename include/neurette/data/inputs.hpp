@@ -26,7 +26,7 @@ namespace detail {
 inline bool counts_rows(const Column& column) {
   const std::string name = fold(column.name);
   const bool named_so =
-      name.ends_with("_id") || name.ends_with(" id") || name.starts_with("unnamed: ") || column.name.ends_with("Id") ||
+       name.ends_with(" id") || name.starts_with("unnamed: ") || column.name.ends_with("Id") ||
       is_one_of(name, {"id", "index", "idx", "row", "no", "no.", "nr", "#", "rownames", "编号", "序号"});
   if ((!named_so && !column.unnamed) || column.size() < 3) return false;
   std::vector<double> values = column.numbers;
@@ -41,7 +41,7 @@ inline bool counts_rows(const Column& column) {
 inline bool names_a_clock(std::string_view name) {
   const std::string folded = fold(name);
   const std::string_view word = trim(std::string_view(folded).substr(0, folded.find_first_of("([/")));
-  return is_one_of(word, {"time", "date", "datetime", "timestamp", "time_s", "time_ms"});
+  return is_one_of(word, {"time", "date", "datetime", "timestamp", "time s", "time ms"});
 }
 
 /// Why a column is no input by default; "" where it is one.

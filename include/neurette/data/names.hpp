@@ -48,13 +48,14 @@ inline void append_decomposed(std::string& text, unsigned c) {
   text += static_cast<char>(0x80U | (c & 0x3FU));
 }
 
-/// The form in which names are compared: trimmed, in lower case and normal width, with each run of spaces as one.
+/// The form in which names are compared: trimmed, in lower case and normal width, with each run of spaces or
+/// underscores as one space.
 inline std::string fold(std::string_view name) {
   name = trim(name);
   const auto byte = [name](std::size_t i) -> unsigned { return i < name.size() ? name[i] & 0xFF : 0; };
   std::string folded;
   for (std::size_t i = 0; i < name.size(); ++i) {
-    const unsigned lead = byte(i);
+    const unsigned lead = byte(i) == '_' ? ' ' : byte(i);
     const unsigned wide = lead == 0xEF ? (byte(i + 1) & 0x3FU) << 6U | (byte(i + 2) & 0x3FU) : 0;
     if (lead >= 0xC2 && lead <= 0xDF) {
       append_decomposed(folded, lower_case((lead & 0x1FU) << 6U | (byte(++i) & 0x3FU)));

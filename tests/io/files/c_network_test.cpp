@@ -82,6 +82,10 @@ TEST_CASE("An export writes both files or neither") {
   net.parameters()[0] = 1e300;
   CHECK_REFUSED("cannot hold in a float", nn::export_c(net, folder / "c.c"));
   CHECK(folder.files() == 3);
+  nn::write_file(folder / "mine.h", "int mine;");
+  CHECK_REFUSED("not written by Neurette", nn::export_c(Mlp({2, 1}), folder / "mine.c"));
+  nn::export_c(Mlp({3, 1}), folder / "2nd try.c");
+  CHECK(test::contains(test::contents(folder / "2nd try.h"), "_INPUTS = 3"));
 }
 
 }  // namespace c_network_test

@@ -43,7 +43,9 @@ TEST_CASE("Every usual form of a table reads as the clean one") {
                                     "Rows,3,\nBy,me,\n,,\nx,y,kind\n1.5,-2,a\n2.25,,b\n300,4,a\n",  //
                                     "inputs,inputs,label\nx,y,kind\n1.5,-2,a\n2.25,,b\n300,4,a\n",  //
                                     "x,y,kind\nm/s,°C,\n1.5,-2,a\n2.25,,b\n300,4,a\n",              //
-                                    "sep=;\nx;y;kind\n1.5;-2;a\n2.25;;b\n300;4;a\n",                //
+                                    "x,y,kind\n-,-,-\n1.5,-2,a\n2.25,,b\n300,4,a\n",
+ "x,y,kind\n1.5 m/s2,-2°C,a\n2.25 m/s2,,b\n300 m/s2,4°C,a\n",
+ "sep=;\nx;y;kind\n1.5;-2;a\n2.25;;b\n300;4;a\n",                //
                                     "# x y kind\n1.5 -2 a\n2.25 nan b\n300 4 a\n",                  //
                                     "x,y,kind\n1.5,-2,a\nx,y,kind\n2.25,,b\n300,4,a\n");
   INFO(form);
@@ -114,13 +116,15 @@ TEST_CASE("Thousands and fractions are never guessed") {
   CHECK(parse_csv("x;y\n1.234,5;1\n2.000;2\n").numbers(1) == Numbers{1234.5, 2000});
   CHECK(parse_csv("x;y\n1 234,5;1\n2 000;2\n").numbers(1) == Numbers{1234.5, 2000});
   CHECK(parse_csv("x,y\n\"$1,234.50\",12%\n-$3,7.5 %\n").matrix() == nn::Matrix<double>{{1234.5, 12}, {-3, 7.5}});
+  CHECK(parse_csv("x,y\n(1.5),3D\n2-,2D\n3,2D\n").numbers("x") == Numbers{-1.5, -2, 3});
+  CHECK(parse_csv("x,y\n1,3D\n2,2D\n").labels("y") == Texts{"3D", "2D"});
   CHECK_REFUSED("\"0.1\", which is not a number like the others", parse_csv("x,y\n1,12%\n2,13%\n3,0.1\n"));
   CHECK_REFUSED("--decimal", parse_csv("x;y\n" + repeated("1;2\n", 1500) + "1,5;2\n"));
 }
 
 TEST_CASE("A broken cell or row stops the reading, or is skipped aloud") {
   const std::string bad =
-      GENERATE(as<std::string>(), "14.6 9,1", "14 690,1", "abc,1", "inf,1", "1e999,1", "1,x", "1", "1,2,3", "\"1,2");
+      GENERATE(as<std::string>(), "14.6 9,1", "14 690,1", "abc,1", "inf,1", "1e999,1", "1,x", "1", "(5),1", "5 mm,1", "1,2,3", "\"1,2");
   const int before = GENERATE(3, 1200);
   const std::string text = "x,y\n" + ramp(before) + bad + "\n" + ramp(5);
   INFO(bad);
@@ -158,6 +162,7 @@ TEST_CASE("Two spellings of one category must be settled") {
   const std::string text = "sex,y\nmale,1\nMale.,2\nmale,3\nfemale,4\n";
   CHECK_REFUSED("--merge-spellings", parse_csv(text));
   CHECK(parse_csv(text, {.merge_spellings = true}).labels(1) == Texts{"male", "male", "male", "female"});
+  CHECK(parse_csv("a,y\né,1\ne\u0301,2\n").labels(1) == Texts{"é", "é"});
   CHECK(parse_csv(text, {.text = "sex"}).labels(1)[1] == "Male.");
 }
 

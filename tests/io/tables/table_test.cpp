@@ -40,6 +40,7 @@ TEST_CASE("An exact name wins, and an ambiguous one is refused") {
   CHECK(table.index("t") == 1);
   CHECK(table.index("вес") == 4);
   CHECK(table.index("1") == 5);
+  CHECK(nn::Table({"Body Mass"}, nn::Matrix<double>::Zero(1, 1)).index("body_mass") == 0);
   CHECK_REFUSED("\"Ab\", \"aB\"", table.index("ab"));
 }
 
@@ -82,6 +83,21 @@ TEST_CASE("Names, counters, clocks and empty columns are no inputs by default") 
   CHECK(choice.inputs == Texts{"dose", "index", "kind"});
   REQUIRE(choice.notes.size() == 5);
   CHECK(test::contains(choice.notes[3], "\"name\": it has 30 different texts"));
+}
+
+TEST_CASE("A few whole numbers may be classes") {
+  CHECK(nn::may_hold_classes({.numbers = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, test::nan, 1}}));
+  CHECK(!nn::may_hold_classes({.numbers = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}}));
+  CHECK(!nn::may_hold_classes({.numbers = {1, 1.5}}));
+}
+
+TEST_CASE("Rows are sorted by time, unless they already run forward") {
+  nn::Table table;
+  table.add_numbers("t", {5, test::nan, 4, 3, 2, 1, 0}).add_numbers("hour", {20, 21, 22, 23, 0, 1, 2});
+  const nn::Table sorted = nn::in_time_order(table, "t");
+  CHECK(sorted.numbers("hour") == std::vector<double>{2, 1, 0, 23, 22, 20, 21});
+  CHECK((sorted.ordered() && sorted.notes().size() == 1));
+  CHECK(nn::in_time_order(table, "hour").numbers("hour") == table.numbers("hour"));
 }
 
 }  // namespace table_test

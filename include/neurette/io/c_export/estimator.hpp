@@ -168,8 +168,8 @@ int @_predict_interval(const float in[], float out[], float low[], float high[])
     if (!input.categories.empty()) {
       c.source("  beyond += is_known(in[$], $) ? 0.0f : 1.0f;\n", i, number(input.maximum));
     } else if (input.maximum > input.minimum) {
-      c.source("  d = (in[$] - within(in[$], $, $)) * $, beyond += d * d;\n", i, i, number(input.minimum),
-               number(input.maximum), number(1 / (input.maximum - input.minimum)));
+      c.source("  d = $;\n  d -= within(d, 0.0f, 1.0f);\n  beyond += d * d;\n",
+               scaled(concat("in[", i, "]"), input.minimum, input.maximum - input.minimum));
     }
     c.costs.code_bytes += 60;
   }

@@ -87,7 +87,9 @@ inline void unify_spellings(Column& column, bool merge, std::vector<std::string>
     if (key.ends_with('.')) key.pop_back();
     const auto [first, is_new] = by_key.emplace(key, kind);
     if (is_new) continue;
-    require(merge, "column ", in_quotes(column.name), " has both ", in_quotes(first->second), " and ", in_quotes(kind),
+    // An accent stored apart from its letter looks the same, and is the same.
+    const auto has_loose_accent = [](const std::string& text) { return text.find('\xCC') != std::string::npos; };
+    require(merge || has_loose_accent(kind) != has_loose_accent(first->second), "column ", in_quotes(column.name), " has both ", in_quotes(first->second), " and ", in_quotes(kind),
             "; if they are one category use --merge-spellings, and if they are two name the column in --text");
     replacements[kind] = first->second;
     notes.push_back(concat("Read ", in_quotes(kind), " as ", in_quotes(first->second), " in ",

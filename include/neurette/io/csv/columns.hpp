@@ -27,6 +27,7 @@ struct Evidence {
   Index grouped = 0;  ///< Numbers that can only have grouped thousands.
   Index spaced = 0;   ///< Numbers with blanks between their thousands, which one broken cell can look like.
   Index with_unit = 0;
+  Index in_accounts = 0;
   std::string_view unit;
   std::string_view code;  ///< A whole number with leading zeros, or with more digits than a double keeps.
   std::unordered_set<std::string_view> number_kinds;
@@ -48,6 +49,7 @@ struct Evidence {
     if (!figure.grouping.empty() && (!point || !comma || point->value == comma->value)) {
       ++(figure.grouping == " " ? spaced : grouped);
     }
+    in_accounts += figure.in_accounts ? 1 : 0;
     if (!figure.unit.empty()) {
       ++with_unit;
       unit = figure.unit;
@@ -64,6 +66,22 @@ struct Evidence {
   }
 };
 
+/// Takes from the cells a unit such as "mm" or "°C" that ends every one of them, and returns it; "" if there is none.
+/// One letter straight after the digits, as in "3D", is no unit.
+inline std::string take_suffix(std::vector<std::string_view>& cells) {
+  std::vector<std::string_view> numbers;
+  std::string_view suffix;
+  for (const std::string_view cell : cells) {
+    if (means_no_number(cell)) continue;
+    if (numbers.empty()) suffix = cell.substr(std::min(cell.find_first_not_of("0123456789+-.,"), cell.size()));
+    if (suffix.size() < 2 || suffix.size() > 9 || !cell.ends_with(suffix) || is_value(cell)) return {};
+    numbers.push_back(trim(cell.substr(0, cell.size() - suffix.size())));
+    if (!is_number(numbers.back()) || is_digit(trim(suffix)[0])) return {};
+  }
+  if (!numbers.empty()) cells = std::move(numbers);
+  return std::string(trim(suffix));
+}
+
 /// Turns the cells of one column into values.
 class ColumnReader {
  public:
@@ -73,7 +91,9 @@ class ColumnReader {
   bool exact = false;        ///< Asked for as text.
   char decimal = '.';
   bool grouping = false;
+  bool accounts = false;  ///< (5) and 5- are negative.
   std::string_view unit;
+  std::string suffix;  ///< A unit in letters, which every number has.
   MarkedValues missing;
 
   /// Appends a cell. If it is broken, appends nothing and returns false.
@@ -100,7 +120,7 @@ class ColumnReader {
     const std::string start = concat("column ", in_quotes(column.name), " has ", in_quotes(cell), ", which is not a ");
     if (column.type == ColumnType::time) return start + "date or time";
     if (parse_figure(cell, decimal))
-      return concat(start, "number like the others, ", unit.empty() ? "which have no unit" : "which have ", unit);
+      return concat(start, "number like the others, ", unit.empty() && suffix.empty() ? "which are plain" : "which have ", unit, suffix);
     if (is_number(cell))
       return concat(start, "number with the decimal mark \"", decimal == '.' ? "." : ",", "\" (see --decimal)");
     return start + "finite number";
@@ -124,11 +144,13 @@ class ColumnReader {
       column.texts.emplace_back(absent ? std::string_view() : cell);
       return true;
     }
-    plain_ = settled && decimal == '.' && unit.empty();
+    plain_ = settled && decimal == '.' && unit.empty() && suffix.empty();
     double value = no_value;
     if (!absent) {
-      const std::optional<Figure> figure = parse_figure(cell, decimal);
-      if (!figure || figure->unit != unit || (figure->grouping == " " && !grouping)) return false;
+      if (!cell.ends_with(suffix)) return false;
+      const std::optional<Figure> figure = parse_figure(trim(cell.substr(0, cell.size() - suffix.size())), decimal);
+      if (!figure || figure->unit != unit) return false;
+      if ((figure->grouping == " " && !grouping) || (figure->in_accounts && !accounts)) return false;
       if (!figure->grouping.empty() && !grouping) {
         fail("line ", line, ": column ", in_quotes(column.name), " has ", in_quotes(cell),
              ", which could be thousands or a fraction; name the decimal mark with --decimal . or --decimal ,");

@@ -89,12 +89,14 @@ class HeaderFinder {
   }
 
   bool is_data(std::size_t row) const {
-    const Look seen = look(row);
     if (2 * rows_[row].extent() <= width_) return false;
+    const Look seen = look(row);
     return any_numeric_ ? seen.words == 0 && seen.values + seen.known > 0 : seen.known > 0 && seen.known >= seen.words;
   }
 
   bool is_units(std::size_t row) const {
+    const auto is_rule = [](std::string_view cell) { return cell.find_first_not_of("-=") == std::string_view::npos; };
+    if (std::all_of(rows_[row].cells.begin(), rows_[row].cells.end(), is_rule)) return true;
     const Look seen = look(row);
     return any_numeric_ && seen.words > 3 * (seen.values + seen.broken) && seen.known == 0;
   }

@@ -56,16 +56,24 @@ struct Figure {
   double value = 0;
   std::string_view grouping;  ///< What stood between its thousands.
   std::string_view unit;      ///< A percent or currency sign.
+  bool in_accounts = false;  ///< Negative, and written as (5) or 5-.
 };
 
-/// Reads a number that has this decimal mark, and perhaps grouped thousands, a typographic minus and a unit.
+/// Reads a number that has this decimal mark, and perhaps grouped thousands, a unit, and a minus as typesetters or
+/// accountants write it: −5, (5) or 5-.
 inline std::optional<Figure> parse_figure(std::string_view text, char decimal) {
   const auto take_unit = [&text] { return take(text, {"%", "$", "€", "£", "¥"}); };
   Figure figure;
   std::string plain;
+  const bool bracketed = text.size() > 2 && text.starts_with('(') && text.ends_with(')');
+  figure.in_accounts = bracketed || text.ends_with('-');
+  if (figure.in_accounts) {
+    text = text.substr(bracketed ? 1 : 0, text.size() - (bracketed ? 2 : 1));
+    plain += '-';
+  }
   figure.unit = take_unit();
   text = trim(text);
-  if (is_one_of(take(text, {"+", "-", "−"}), {"-", "−"})) plain += '-';
+  if (!figure.in_accounts && is_one_of(take(text, {"+", "-", "−"}), {"-", "−"})) plain += '-';
   if (figure.unit.empty()) figure.unit = take_unit();
 
   const std::string_view lead = take_digits(text);

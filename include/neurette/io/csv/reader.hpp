@@ -137,11 +137,11 @@ class CsvReader {
     detail::csv::Evidence file;
     for (std::size_t c = 0; c < wanted.size(); ++c) {
       const detail::csv::MarkedValues missing(options_.missing, layout_.names[c]);
-      const std::vector<std::string_view> cells = sampled(c);
+      std::vector<std::string_view> cells = sampled(c);
+      std::erase_if(cells, [&missing](std::string_view cell) { return missing.has(cell); });
+      std::string suffix = detail::csv::take_suffix(cells);
       detail::csv::Evidence evidence;
-      for (const std::string_view cell : cells) {
-        if (!missing.has(cell)) evidence.add(cell);
-      }
+      for (const std::string_view cell : cells) evidence.add(cell);
       ColumnType type = evidence.type();
       if (type == ColumnType::time || (evidence.numbers > 1 && detail::names_a_clock(layout_.names[c]))) {
         ordered_ = ordered_ || detail::csv::runs_one_way(cells);
@@ -159,6 +159,7 @@ class CsvReader {
       reader.exact = text[c];
       reader.settled = text[c] || numbers[c] || evidence.numbers + evidence.times + evidence.texts > 0;
       reader.missing = missing;
+      reader.suffix = std::move(suffix);
       seen.push_back(std::move(evidence));
     }
     detail::require(!columns_.empty(), "no column is left to read");
@@ -178,10 +179,12 @@ class CsvReader {
       reader.grouping = options_.decimal != 0 || file.grouped > 0 || own.spaced > 1;
       commas = commas || reader.decimal == ',';
       const std::string name = "Column " + detail::in_quotes(reader.column.name);
-      if (2 * own.with_unit > own.numbers) {
-        reader.unit = own.unit;
-        notes_.push_back(detail::concat(name, " is read as numbers, without its ", own.unit, " sign."));
+      if (2 * own.with_unit > own.numbers) reader.unit = own.unit;
+      if (!reader.unit.empty() || !reader.suffix.empty()) {
+        notes_.push_back(detail::concat(name, " is read as numbers, without its unit ", reader.unit, reader.suffix, "."));
       }
+      reader.accounts = own.in_accounts > 1;  // One could be a slip.
+      if (reader.accounts) notes_.push_back(name + " is read with (5) or 5- as negative.");
       if (!own.code.empty()) {
         notes_.push_back(detail::concat(name, " is read as numbers, though it has ", detail::in_quotes(own.code),
                                         "; --text keeps codes as they are."));

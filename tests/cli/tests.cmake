@@ -1,0 +1,12 @@
+# Each *_test.sh drives the command as a user would, in a folder of its own.
+if(TARGET neurette_cli AND UNIX)
+  file(GLOB cli_scripts CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*_test.sh)
+  foreach(cli_script ${cli_scripts})
+    cmake_path(GET cli_script STEM cli_name)
+    string(REGEX REPLACE "_test$" "" cli_name cli_${cli_name})
+    add_test(NAME ${cli_name} COMMAND bash ${cli_script} $<TARGET_FILE:neurette_cli> "${NEURETTE_DATA_DIR}")
+    if(cli_name MATCHES "_on_data$" AND NOT NEURETTE_DATA_DIR)
+      set_tests_properties(${cli_name} PROPERTIES DISABLED ON)
+    endif()
+  endforeach()
+endif()
