@@ -116,7 +116,7 @@ class Estimator {
     const detail::Problem<Narrow> problem(encoder_.template encode<Wide>(MatrixView<Wide>(values)), std::move(targets),
                                           std::move(weights), encoder_.plain_features(), classes, report_.ordered,
                                           options_);
-    detail::Found<Narrow> found = detail::search(problem, options_, report_);
+    detail::Found<Narrow> found = detail::Search<Narrow>(problem, options_).run(report_);
     if (report_.cancelled) return {};
     std::vector<AnyMlp<T>> members;
     for (const AnyMlp<Wide>& member : found.members) members.emplace_back(member);

@@ -40,7 +40,8 @@ struct Problem {
     for (Index row = 0; classes && row < rows(); ++row) {
       labels.push_back(std::max_element(&y(row, 0), &y(row, 0) + outputs()) - &y(row, 0));
     }
-    const Index usual = rows() > 4000 || (rows() >= 150 && options.effort == Effort::quick) ? 10 : (ordered ? 5 : 10);
+    const bool is_long = rows() >= 4000 && !ordered;
+    const Index usual = is_long ? std::clamp<Index>(rows() / 5000, 10, 100) : (rows() <= 60 && !ordered ? 10 : 5);
     folds = rows() < 2 ? 0 : std::min(rows(), options.folds > 0 ? options.folds : usual);
     fold_of = deal_folds(rows(), std::max<Index>(folds, 1), ordered, labels, options.seed);
   }

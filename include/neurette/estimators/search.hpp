@@ -1,9 +1,13 @@
 #pragma once
 
+#include <algorithm>
+#include <optional>
+#include <utility>
 #include <vector>
 
+#include "neurette/estimators/contest.hpp"
 #include "neurette/estimators/fit_report.hpp"
-#include "neurette/estimators/recipe.hpp"
+#include "neurette/estimators/menu.hpp"
 #include "neurette/estimators/ridge.hpp"
 
 namespace neurette::detail {
@@ -26,35 +30,313 @@ struct Found {
   Scored<F> scored = {};
 };
 
-/// Trains a network for each fold, and keeps them or the linear model.
-template <Real F>
-Found<F> search(const Problem<F>& problem, const FitOptions& options, FitReport& report) {
-  Found<F> found;
-  Scored<F>& scored = found.scored;
-  const Ridge<F> ridge(problem, {});
-  if (problem.folds > 0) scored.rows = split_at(problem.fold_of, -1).train;
-  scored.linear = ridge.held_out();
-  scored.mean.setZero(problem.rows(), problem.outputs());
-  scored.variance = scored.mean;
-  scored.error_scale.assign(problem.outputs(), 1);
-  Recipe recipe{.hidden = {32, 32}, .activation = Relu{}, .rule = RuleName::adam, .decay = 0.1};
-  if (!options.hidden.empty()) recipe.hidden = options.hidden;
-  if (options.rule != RuleName::automatic) recipe.rule = options.rule;
-  recipe.activation = options.activation.value_or(recipe.activation);
-  report.folds = problem.folds;
-  for (Index fold = 0; fold < std::max<Index>(1, problem.folds); ++fold) {
-    const Split split = split_at(problem.fold_of, problem.folds > 0 ? fold : -1);
-    const Seed seed = Random(options.seed, fold).bits();
-    AnyMlp<F> net = start_network(problem, recipe, seed);
-    report.history = train_by(recipe, net, problem, split.train, seed).history;
-    const Matrix<F> outputs = net.predict(take_rows(problem.x, split.test));
-    for (Index i = 0; i < outputs.rows(); ++i) scored.mean.row(split.test[i]) = outputs.row(i);
-    if (options.members == 0 || fold < options.members) found.members.emplace_back(net);
-    report.cancelled = options.progress && !options.progress(static_cast<double>(fold + 1) / 10);
-    if (report.cancelled) break;
+/// What an effort allows. Work is counted in Menu::unit.
+struct Allowance {
+  Index trial_rows;   ///< The held-out rows on which every candidate is scored.
+  Index scored_rows;  ///< Those on which the finalists are.
+  int rounds;         ///< How often the best candidate's neighbours are tried.
+  double round_work;  ///< What those of one round may cost.
+  Index finalists;    ///< The kinds of network in the ensemble.
+  Index members;      ///< Its networks.
+  double final_work;  ///< What they may cost.
+
+  static Allowance of(Effort effort, Index rows) noexcept {
+    if (effort == Effort::quick) return {150, 300, 0, 0, 1, 2, 2};
+    if (effort == Effort::thorough) return {3000, 10000, 4, 8, 5, 20, 40};
+    if (rows > 20000) return {2000, 2000, 1, 4, 2, 4, 3};
+    return {350, 1500, rows < 500 || rows >= 1500 ? 2 : 1, 3.6, 3, 8, rows < 500 ? 16.0 : 11.0};
   }
-  report.chosen = recipe.describe(problem.inputs(), problem.outputs());
-  return found;
-}
+};
+
+/// Finds an ensemble for a problem:
+///
+/// 1. A linear model and a few unlike recipes are scored on some folds, and then the neighbours of the best.
+/// 2. Those that blend best are scored on more folds, which settles their shares and the error to expect.
+/// 3. Several networks of each are trained on all rows. The linear model stands alone unless they clearly beat it.
+template <Real F>
+class Search {
+ public:
+  Search(const Problem<F>& problem, const FitOptions& options)
+      : problem_(problem),
+        options_(options),
+        allowance_(Allowance::of(options.effort, problem.rows())),
+        menu_(problem, options),
+        contest_(problem),
+        workshop_(problem, options) {
+    // Blocks of time differ too much for a few to stand for all.
+    const bool all = (problem.ordered && options.effort != Effort::quick) || options.folds > 0;
+    trial_folds_ = all ? problem.folds : contest_.folds_with(allowance_.trial_rows);
+    scored_folds_ = all || problem.ordered ? problem.folds : contest_.folds_with(allowance_.scored_rows);
+    if (options.members > 0) allowance_.members = options.members;
+  }
+
+  /// Runs the search, and writes what it chose to the report.
+  Found<F> run(FitReport& report) {
+    Found<F> found;
+    enter_first();
+    score(trial_folds_, 0.2, [](std::size_t) { return true; });
+    for (int round = 1; round <= allowance_.rounds && !workshop_.cancelled() && can_choose(); ++round) {
+      enter_neighbours();
+      score(trial_folds_, 0.2 + 0.25 * round / allowance_.rounds, [](std::size_t) { return true; });
+    }
+    if (!workshop_.cancelled()) settle_shares(report);
+    if (!workshop_.cancelled()) found = train_members(report);
+    report.cancelled = workshop_.cancelled();
+    report.folds = problem_.folds;
+    return found;
+  }
+
+ private:
+  using Shares = typename Contest<F>::Shares;
+
+  /// With so few rows, each is a case of its own, as in a truth table, and holding one out says nothing of the others.
+  bool can_choose() const noexcept { return problem_.rows() > 8; }
+
+  Index weights_of(const Recipe& recipe) const noexcept {
+    return recipe.weights(problem_.inputs(), problem_.outputs());
+  }
+
+  bool linear_may_win() const noexcept {
+    const bool asked_for_networks =
+        !options_.hidden.empty() || options_.activation || options_.rule != RuleName::automatic || options_.members > 1;
+    return (options_.linear || !asked_for_networks) &&
+           (options_.max_weights == 0 || weights_of({}) <= options_.max_weights);
+  }
+
+  void enter(const Recipe& recipe, int entry) {
+    candidates_.push_back(
+        {recipe, weights_of(recipe), entry, 0, Matrix<F>::Zero(contest_.rows_in(scored_folds_), problem_.outputs())});
+  }
+
+  void enter_first() {
+    if (!problem_.classes && problem_.plain <= 1500) {
+      const Ridge<F>& ridge = ridge_.emplace(problem_, options_.linear ? options_.weight_decay : std::nullopt);
+      enter({}, -1);
+      candidates_[0].outputs = take_rows(ridge.held_out(), contest_.rows());
+      candidates_[0].folds = problem_.folds;
+    } else {
+      for (const Recipe& recipe : menu_.linear()) enter(recipe, -1);
+    }
+    const auto& entries = menu_.entries();
+    for (int e = 0; e < std::ssize(entries); ++e) {
+      if (entries[e].first && entries[e].allowed) enter(entries[e].recipe, e);
+    }
+    for (int e = 0; e < std::ssize(entries) && candidates_.back().is_linear(); ++e) {
+      if (entries[e].allowed) enter(entries[e].recipe, e);
+    }
+    require(linear_may_win() || !candidates_.back().is_linear(), "max_weights is ", options_.max_weights,
+            ", which is too few for the options given on ", problem_.inputs(), " features; even a linear model has ",
+            weights_of({}));
+  }
+
+  /// The candidate with the least loss of those that `suits` accepts, or none.
+  template <class Suits>
+  Candidate<F>* best(Suits suits) {
+    Candidate<F>* found = nullptr;
+    for (Candidate<F>& each : candidates_) {
+      if (suits(each) && (found == nullptr || each.loss < found->loss)) found = &each;
+    }
+    return found;
+  }
+
+  void enter_neighbours() {
+    Candidate<F>* leader = best([](const Candidate<F>& c) { return !c.is_linear() && !c.followed; });
+    if (leader == nullptr) return;
+    leader->followed = true;
+    double budget = allowance_.round_work * menu_.unit();
+    for (const int e : menu_.entries()[leader->entry].next) {
+      const auto& entry = menu_.entries()[e];
+      const auto is_it = [e](const Candidate<F>& c) { return c.entry == e; };
+      if (!entry.allowed || menu_.work(entry.recipe) > budget || best(is_it) != nullptr) continue;
+      budget -= menu_.work(entry.recipe);
+      enter(entry.recipe, e);
+    }
+  }
+
+  /// Brings the wanted candidates up to so many folds.
+  template <class Wanted>
+  void score(Index folds, double done, Wanted wanted) {
+    std::vector<Job<F>> jobs;
+    std::vector<Candidate<F>*> owners;
+    for (std::size_t c = 0; c < candidates_.size(); ++c) {
+      for (Candidate<F>& each = candidates_[c]; wanted(c) && each.folds < folds; ++each.folds) {
+        jobs.push_back({each.recipe, each.folds});
+        owners.push_back(&each);
+      }
+    }
+    workshop_.run(jobs, done);
+    if (workshop_.cancelled()) return;
+    for (std::size_t j = 0; j < jobs.size(); ++j) {
+      owners[j]->outputs.middleRows(contest_.rows_in(jobs[j].fold), jobs[j].outputs.rows()) = jobs[j].outputs;
+      owners[j]->done.push_back(std::move(jobs[j]));
+    }
+    for (Candidate<F>& each : candidates_) each.loss = contest_.loss(each.outputs, trial_folds_);
+  }
+
+  Shares choose(Index folds) const {
+    return contest_.choose(candidates_, folds, [this](const Shares& counts, std::size_t joining) {
+      if (candidates_[joining].is_linear() && (joining != linear_ || !linear_may_win())) return false;
+      Index members = 1;
+      Index networks = candidates_[joining].is_linear() ? 0 : 1;
+      Index weights = candidates_[joining].weights;
+      for (std::size_t c = 0; c < counts.size(); ++c) {
+        if (counts[c] == 0) continue;
+        ++members;
+        networks += candidates_[c].is_linear() ? 0 : 1;
+        weights += candidates_[c].weights;
+      }
+      return members <= allowance_.members && networks <= allowance_.finalists &&
+             (options_.max_weights == 0 || weights <= options_.max_weights);
+    });
+  }
+
+  Shares only(std::size_t winner) const {
+    Shares shares(candidates_.size());
+    shares[winner] = 1;
+    return shares;
+  }
+
+  void settle_shares(FitReport& report) {
+    linear_ = best([](const Candidate<F>& c) { return c.is_linear(); }) - candidates_.data();
+    if (can_choose()) {
+      shares_ = choose(trial_folds_);
+    } else {
+      // The first network is the least regularised, and passes through the rows where a line does not.
+      std::size_t first = 0;
+      while (first < candidates_.size() && candidates_[first].is_linear()) ++first;
+      const bool is_line = problem_.folds == 0 || (!problem_.classes && candidates_[linear_].loss < 0.5);
+      shares_ = only(first == candidates_.size() || (is_line && linear_may_win()) ? linear_ : first);
+      report.notes.push_back(
+          concat("With only ", count_of(problem_.rows(), "row"), ", the model could not be chosen on held-out rows."));
+    }
+    score(scored_folds_, 0.7, [&](std::size_t c) { return shares_[c] > 0 || c == linear_; });
+    if (!can_choose() || workshop_.cancelled()) return;
+    shares_ = choose(scored_folds_);
+    if (linear_may_win() && !contest_.beats(contest_.blend(candidates_, shares_, scored_folds_),
+                                            candidates_[linear_].outputs, scored_folds_)) {
+      shares_ = only(linear_);
+    }
+  }
+
+  /// Each candidate's members: one, and then more for whichever has the most share for each, while they are allowed.
+  std::vector<Index> count_members() const {
+    std::vector<Index> counts(candidates_.size());
+    Index members = 0;
+    Index weights = 0;
+    double work = 0;
+    const auto add = [&](std::size_t c) {
+      ++counts[c];
+      ++members;
+      weights += candidates_[c].weights;
+      work += candidates_[c].is_linear() ? 0 : menu_.work(candidates_[c].recipe) / menu_.unit();
+    };
+    for (std::size_t c = 0; c < counts.size(); ++c) {
+      if (shares_[c] > 0) add(c);
+    }
+    while (members < allowance_.members && (options_.members > 0 || work < allowance_.final_work)) {
+      std::size_t pick = 0;
+      double most = 0;
+      for (std::size_t c = 0; c < counts.size(); ++c) {
+        const bool fits = options_.max_weights == 0 || weights + candidates_[c].weights <= options_.max_weights;
+        const double claim = shares_[c] / (static_cast<double>(counts[c]) + 0.5);
+        if (candidates_[c].is_linear() || !fits || claim <= most) continue;
+        pick = c;
+        most = claim;
+      }
+      if (most == 0) break;
+      add(pick);
+    }
+    return counts;
+  }
+
+  Found<F> train_members(FitReport& report) {
+    const std::vector<Index> counts = count_members();
+    const std::size_t leader = std::max_element(shares_.begin(), shares_.end()) - shares_.begin();
+    // Where a fold is a sliver of many rows, a network that went without it is as good as a new one.
+    const bool reuses = problem_.rows() >= 4000 && problem_.folds >= 10 && !problem_.ordered;
+    const auto reused = [&](std::size_t c) {
+      return reuses ? std::min(counts[c], std::ssize(candidates_[c].done)) : 0;
+    };
+    const auto is_ridge = [&](std::size_t c) { return ridge_ && c == linear_; };
+    std::vector<Job<F>> jobs;
+    for (std::size_t c = 0; c < counts.size(); ++c) {
+      for (Index m = reused(c); m < counts[c] && !is_ridge(c); ++m) jobs.push_back({candidates_[c].recipe});
+    }
+    const bool has_twin =
+        counts[leader] > 1 && !problem_.classes && problem_.folds > 0 && options_.effort != Effort::quick;
+    if (has_twin) jobs.push_back({candidates_[leader].recipe, 0});
+    workshop_.run(jobs, 1);
+    if (workshop_.cancelled()) return {};
+
+    Found<F> found{.scored = scored(counts, has_twin ? &jobs.back() : nullptr, candidates_[leader])};
+    auto job = jobs.begin();
+    for (std::size_t c = 0; c < counts.size(); ++c) {
+      for (Index m = 0; m < counts[c]; ++m) {
+        found.shares.push_back(shares_[c] / static_cast<double>(counts[c]));
+        if (is_ridge(c)) {
+          found.members.push_back(ridge_->network());
+          continue;
+        }
+        const Job<F>& member = m < reused(c) ? candidates_[c].done[m] : *job++;
+        found.members.emplace_back(*member.net);
+        if (c == leader && m == 0) report.history = member.report.history;
+        require(member.report.stop != Stop::diverged, "training by ", to_string(member.recipe.rule),
+                " diverged; lower its rate, which is ", member.recipe.rate);
+      }
+      const std::string model = is_ridge(c) ? concat("linear, ridge penalty ", two_digits(ridge_->decay()))
+                                            : candidates_[c].recipe.describe(problem_.inputs(), problem_.outputs());
+      const double loss = problem_.classes ? candidates_[c].loss : std::sqrt(candidates_[c].loss);
+      if (problem_.folds > 0) report.trials.push_back({model, std::min(loss, 1e30), shares_[c], counts[c]});
+      if (counts[c] > 0) report.chosen += concat(report.chosen.empty() ? "" : "; ", counts[c], " x ", model);
+    }
+    return found;
+  }
+
+  /// Each held-out row has the output of one network of each recipe, while the ensemble averages several. A twin,
+  /// trained like the leader's first network from another start, shows the variance that averaging takes away.
+  Scored<F> scored(const std::vector<Index>& counts, const Job<F>* twin, const Candidate<F>& leader) const {
+    const Index rows = contest_.rows_in(scored_folds_);
+    Scored<F> result{{contest_.rows().begin(), contest_.rows().begin() + rows},
+                     contest_.blend(candidates_, shares_, scored_folds_),
+                     Matrix<F>::Zero(rows, problem_.outputs()),
+                     contest_.blend(candidates_, only(linear_), scored_folds_)};
+    for (Index k = 0; k < problem_.outputs(); ++k) {
+      double within = 0;
+      for (Index i = 0; twin != nullptr && i < twin->outputs.rows(); ++i) {
+        within +=
+            std::pow(twin->outputs(i, k) - leader.outputs(i, k), 2) / static_cast<double>(2 * twin->outputs.rows());
+      }
+      double averaged_away = 0;
+      double error = 1e-300;
+      for (std::size_t c = 0; c < counts.size(); ++c) {
+        if (counts[c] == 0) continue;
+        averaged_away += shares_[c] * shares_[c] * within * (1 - 1 / static_cast<double>(counts[c]));
+        for (Index i = 0; i < rows; ++i) {
+          result.variance(i, k) +=
+              static_cast<F>(shares_[c] * std::pow(candidates_[c].outputs(i, k) - result.mean(i, k), 2));
+        }
+      }
+      for (Index i = 0; i < rows; ++i) {
+        result.variance(i, k) += static_cast<F>(averaged_away);
+        error += std::pow(result.mean(i, k) - problem_.y(result.rows[i], k), 2) / static_cast<double>(rows);
+      }
+      result.error_scale.push_back(std::sqrt(std::max(0.7, 1 - averaged_away / error)));
+    }
+    return result;
+  }
+
+  const Problem<F>& problem_;
+  const FitOptions& options_;
+  Allowance allowance_;
+  Menu<F> menu_;
+  Contest<F> contest_;
+  Workshop<F> workshop_;
+  Index trial_folds_ = 0;
+  Index scored_folds_ = 0;
+  std::optional<Ridge<F>> ridge_;
+  std::vector<Candidate<F>> candidates_;
+  std::size_t linear_ = 0;  ///< The best linear candidate.
+  Shares shares_;
+};
 
 }  // namespace neurette::detail
