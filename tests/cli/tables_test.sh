@@ -71,7 +71,7 @@ runs predict i.json - --encoding utf-16 < <(iconv -f latin1 -t utf-16 latin.csv)
 has out "'=1+1,flags"; has out "'@café,"
 
 # A bare network.
-runs predict "$examples/../../tests/io/files/mlp_version_1.json" - <<< $'1,2\n1,NA'
+runs predict "$examples/../../tests/io/files/version_1/mlp.json" - <<< $'1,2\n1,NA'
 has out "-1.29727"; has out ",missing"
 
 # Failures leave every file as it was.

@@ -51,7 +51,14 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   nn::CsvReader reader(nn::text_bytes(text), options);
   nn::Index row = 0;
   while (!reader.done()) {
-    const nn::Table piece = reader.next(3);
+    nn::Table piece;
+    try {
+      piece = reader.next(3);
+    } catch (const nn::Error& error) {
+      // Only a later date can prove wrong how an earlier piece was read.
+      expect(std::string_view(error.what()).find("--dates") != std::string_view::npos);
+      return 0;
+    }
     for (nn::Index i = 0; i < piece.rows(); ++i, ++row) expect(row < table.rows() && piece.line(i) == table.line(row));
   }
   expect(row == table.rows());

@@ -17,7 +17,7 @@ namespace model_file_test {
 
 using test::replaced;
 
-const std::string version_1 = NEURETTE_TESTS_DIR "/io/files/mlp_version_1.json";
+const std::string version_1 = NEURETTE_TESTS_DIR "/io/files/version_1/mlp.json";
 
 template <class T>
 struct Everything {

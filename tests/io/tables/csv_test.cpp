@@ -187,6 +187,8 @@ TEST_CASE("Dates and times become seconds and mark the rows as ordered") {
   CHECK(parse_csv("time,y\n0.5,1\n1,2\n").ordered());
   CHECK(!parse_csv("x,y\n0.5,1\n1,2\n").ordered());
   CHECK(!parse_csv("born,y\n1990-01-01,1\n1980-01-01,2\n1995-01-01,3\n").ordered());
+  const std::string months = days + "04/13/2024,4\n";
+  CHECK(nn::CsvReader(nn::text_bytes(months)).next(1).numbers("t")[0] == day - 29 * 86400);
   CHECK_REFUSED("not a date", parse_csv(days + "30/02/2024,4\n"));
   CHECK_REFUSED("--dates", parse_csv(days + "13/02/2024,4\n02/14/2024,5\n"));
 }

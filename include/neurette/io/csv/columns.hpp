@@ -106,6 +106,16 @@ class ColumnReader {
     return add_slowly(cell, line);
   }
 
+  /// Keeps the forms of date that read the most of these cells, so that a short first piece is not misread.
+  void narrow_time_forms(const std::vector<std::string_view>& cells) {
+    const auto count = [&cells](TimeForm form) {
+      return std::count_if(cells.begin(), cells.end(), [form](auto cell) { return parse_time(cell, form).has_value(); });
+    };
+    std::ptrdiff_t most = 0;
+    for (const TimeForm form : forms_) most = std::max(most, count(form));
+    std::erase_if(forms_, [&](TimeForm form) { return count(form) < most; });
+  }
+
   /// Drops all but the first rows.
   void truncate(std::size_t rows) {
     if (column.type == ColumnType::number) {
@@ -195,7 +205,7 @@ class ColumnReader {
       form_ = form;
     }
     require(std::isfinite(least), "column ", in_quotes(column.name),
-            " has dates with the day first and with the month first; see --dates, or leave it out with --ignore");
+            " has dates that no one order of day and month reads; see --dates, or leave it out with --ignore");
     if (!two_ways) return;
     forms_ = {form_};
     notes.push_back(concat(

@@ -159,6 +159,7 @@ class CsvReader {
       reader.exact = text[c];
       reader.settled = text[c] || numbers[c] || evidence.numbers + evidence.times + evidence.texts > 0;
       reader.missing = missing;
+      if (type == ColumnType::time) reader.narrow_time_forms(cells);
       reader.suffix = std::move(suffix);
       seen.push_back(std::move(evidence));
     }
