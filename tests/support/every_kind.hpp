@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "neurette/estimators/classifier.hpp"
+#include "neurette/estimators/regressor.hpp"
 #include "neurette/io/model_file.hpp"
 #include "neurette/neurette.hpp"
 
@@ -21,8 +23,9 @@ struct Kinds {
 namespace nn = neurette;
 
 /// One type for each kind of model file. tests/io/files/version_1 has a file of each.
-using EveryKind = Kinds<nn::AnyMlp<double>, nn::Neuron<double, nn::Threshold>, nn::Perceptron<double>, nn::TwoLayerPerceptron<double>,
-                        nn::MinMaxScaler<double>, nn::StandardScaler<double>, nn::ClassCoder<std::string>,
-                        nn::Ensemble<double>, nn::Regressor<double>, nn::Classifier<double>>;
+using EveryKind =
+    Kinds<nn::AnyMlp<double>, nn::Neuron<double, nn::Threshold>, nn::Perceptron<double>, nn::TwoLayerPerceptron<double>,
+          nn::MinMaxScaler<double>, nn::StandardScaler<double>, nn::ClassCoder<std::string>, nn::Ensemble<double>,
+          nn::Regressor<double>, nn::Classifier<double>>;
 
 }  // namespace test

@@ -29,7 +29,7 @@ class ModelFile {
       const std::size_t size = std::filesystem::file_size(path, unknown);
       if (!unknown) detail::json::require_model_size(size);
       std::string text;
-      text.reserve(unknown ? 0 : size);
+      text.reserve(unknown ? max_model_bytes : size);
       std::string block(1U << 16U, ' ');
       while (const std::size_t count = bytes(block.data(), block.size())) {
         detail::json::require_model_size(text.size() + count);

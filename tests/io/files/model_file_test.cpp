@@ -128,6 +128,7 @@ TEST_CASE("A damaged model file is refused with its cause") {
 
 TEST_CASE("A model file past a limit is refused") {
   CHECK_REFUSED("nests deeper", nn::ModelFile::from_text(std::string(100'000, '[')));
+  CHECK_REFUSED("value longer", nn::ModelFile::from_text("[\"" + std::string(nn::max_model_value_bytes, ',')));
   CHECK_REFUSED("5000000 values", nn::ModelFile::from_text(std::string(nn::max_model_values, ',')));
   CHECK_REFUSED("400000 texts", nn::ModelFile::from_text(std::string(2 * nn::max_model_parts + 2, '"')));
   const test::Scratch folder;

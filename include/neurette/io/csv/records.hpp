@@ -208,8 +208,8 @@ class Window {
     constexpr std::size_t block = 1U << 18U;
     buffer_.erase(0, std::exchange(at_, 0));
     std::size_t size = buffer_.size();
-    buffer_.resize(size + block);
-    while (size < buffer_.size() && !ended_) {
+    for (const std::size_t goal = size + block; size < goal && !ended_;) {
+      buffer_.resize(std::min(goal, 2 * size + 4096));  // In steps, so that a small file takes little.
       const std::size_t count = source_(buffer_.data() + size, buffer_.size() - size);
       ended_ = count == 0;
       size += count;

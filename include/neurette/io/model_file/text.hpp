@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cmath>
@@ -19,6 +20,7 @@ inline constexpr std::size_t max_model_bytes = 128 * 1'048'576;  ///< The larges
 inline constexpr std::size_t max_model_values = 5'000'000;       ///< The most values in one, numbers included.
 inline constexpr std::size_t max_model_parts = 400'000;          ///< The most texts, keys, lists and objects in one.
 inline constexpr std::size_t max_model_depth = 32;               ///< The deepest nesting in one.
+inline constexpr std::size_t max_model_value_bytes = 1'048'576;  ///< The longest value in one, with its key.
 
 namespace detail::json {
 
@@ -32,9 +34,15 @@ inline void require_within_limits(std::string_view text) {
   std::size_t values = 0;
   std::size_t parts = 0;
   std::size_t depth = 0;
+  std::size_t last_comma = 0;
+  std::size_t longest = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
-    values += c == ',' ? 1 : 0;
+    if (c == ',') {
+      ++values;
+      longest = std::max(longest, i - last_comma);
+      last_comma = i;
+    }
     if (c <= '9' && c != '"') continue;
     parts += c == '"' || c == '[' || c == '{' || c == 't' || c == 'f' || c == 'n' ? 1 : 0;
     if (c == '"') {
@@ -45,6 +53,8 @@ inline void require_within_limits(std::string_view text) {
       --depth;
     }
   }
+  require(std::max(longest, text.size() - last_comma) <= max_model_value_bytes,
+          "the model has a value longer than the limit of ", max_model_value_bytes, " bytes");
   require(values < max_model_values, "the model has more than the limit of ", max_model_values, " values");
   require(parts <= max_model_parts, "the model has more than the limit of ", max_model_parts,
           " texts, lists and objects");
