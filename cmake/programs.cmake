@@ -2,6 +2,11 @@
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+if(NEURETTE_TESTS OR NEURETTE_BENCHMARKS)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
+
 add_library(neurette_program INTERFACE)
 target_link_libraries(neurette_program INTERFACE neurette::io neurette::openmp)
 target_compile_definitions(neurette_program INTERFACE NEURETTE_EXAMPLE_DATA="${PROJECT_SOURCE_DIR}/examples/data")

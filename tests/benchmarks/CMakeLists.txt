@@ -14,6 +14,14 @@ foreach(source ${sources})
   target_link_libraries(bench_${name} PRIVATE bench_support ${CMAKE_DL_LIBS})
 endforeach()
 
+get_target_property(eigen_folder Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+target_compile_definitions(bench_scaling PRIVATE
+                           NEURETTE_COMPILE="${CMAKE_CXX_COMPILER} -I${PROJECT_SOURCE_DIR}/include -I${eigen_folder}")
+if(MPI_CXX_FOUND)
+  target_link_libraries(bench_ranks PRIVATE MPI::MPI_CXX)
+  target_compile_definitions(bench_ranks PRIVATE NEURETTE_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+endif()
+
 # Each peer is built at -O3, for the same processor as our own programs.
 add_custom_target(peers)
 function(neurette_add_peer name source)

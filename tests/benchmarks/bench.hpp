@@ -90,6 +90,11 @@ inline double peer(const std::string& name, const std::string& work, const std::
   return numbers.empty() ? not_run : numbers.back();
 }
 
+/// Whether the command line names this part, or no part at all.
+inline bool chosen(int argc, char** argv, const std::string& part) {
+  return argc == 1 || std::find(argv + 1, argv + argc, part) != argv + argc;
+}
+
 /// A file of the evaluation data, or "" where NEURETTE_DATA_DIR was not set.
 inline std::string data_file(const std::string& name) {
   const std::string folder = NEURETTE_DATA_DIR;

@@ -122,9 +122,7 @@ struct Case {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const auto chosen = [&](const std::string& part) {
-    return argc == 1 || std::find(argv + 1, argv + argc, part) != argv + argc;
-  };
+  const auto chosen = [&](const char* part) { return bench::chosen(argc, argv, part); };
   const double peak = measure_peak();
   std::printf("The core's peak is %.0f GFLOP/s in float. Times are for one row.\n", 2 * peak);
   bench::for_each_fixed_shape([&]<long... Sizes>(bench::Shape<Sizes...> shape) {

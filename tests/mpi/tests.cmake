@@ -1,5 +1,3 @@
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI QUIET COMPONENTS CXX)
 if(NOT MPI_CXX_FOUND)
   message(STATUS "MPI was not found, so mpi.hpp is not tested")
   return()

@@ -175,6 +175,7 @@ void require_finite(std::string_view name, const MatrixView<T>& values) {
   const Index runs = by_column ? values.cols() : values.rows();
   const Index length = by_column ? values.rows() : values.cols();
   const Index step = by_column ? values.column_stride() : values.row_stride();
+  if (step == length && (by_column || values.column_stride() == 1) && all_finite(values.data(), runs * length)) return;
   bool known_finite = by_column || values.column_stride() == 1;
   for (Index run = 0; known_finite && length > 0 && run < runs; ++run) {
     known_finite = all_finite(values.data() + run * step, length);

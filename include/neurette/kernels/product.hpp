@@ -87,7 +87,7 @@ void product_blocks(const Product<T>& p, Index row, Index blocks, Index lane) no
 /// hide the latency of its multiply-adds.
 template <Real T, int Packets>
 void product_strip(const Product<T>& p, Index lane) noexcept {
-  constexpr int tallest = Packets == 1 ? 9 : std::min(6, (Lanes<T>::registers - Packets - 1) / Packets);
+  constexpr int tallest = Packets == 1 ? 9 : std::min(6, std::max(2, (Lanes<T>::registers - Packets - 2) / Packets));
   static constexpr auto kernels = []<int... Rows>(std::integer_sequence<int, Rows...>) {
     return std::array{&product_blocks<T, Rows + 1, Packets>...};
   }
@@ -105,7 +105,8 @@ void multiply(const Product<T>& p) noexcept {
   constexpr Index size = Lanes<T>::size;
   if (p.rows == 0) return;
   Index lane = 0;
-  if constexpr (Lanes<T>::registers >= 32) {
+  // Wide strips need many registers, or few rows. They also spare broadcasts, which cost a shuffle in 16-byte registers.
+  if (Lanes<T>::registers >= 32 || p.rows <= 2 || sizeof(Lanes<T>) == 16) {
     for (; p.width - lane >= 4 * size && p.width - lane != 5 * size; lane += 4 * size) product_strip<T, 4>(p, lane);
     if (p.width - lane >= 3 * size) {
       product_strip<T, 3>(p, lane);

@@ -71,10 +71,10 @@ class Tile {
       V::ones(std::clamp<Index>(rows.size() - r, 0, V::size)).store(weights + r);
     if (!data.weights.empty()) {
       sums.weight = 0;
-      for (Index r = 0; r < rows.size(); ++r) {
-        weights[r] = static_cast<T>(data.weights[rows[r]]);
+      rows.for_each([&](Index r, Index row) {
+        weights[r] = static_cast<T>(data.weights[row]);
         sums.weight += weights[r];
-      }
+      });
     }
     const Index last = topology_->last();
     V loss(0);

@@ -5,10 +5,12 @@
 
 namespace neurette::detail {
 
-/// The width of the tiles for a job of `rows` rows.
+/// The width of the tiles for a job of `rows` rows. A short job gets tiles of even size, and no nearly empty one.
 template <Real T>
 constexpr Index tile_width(Index rows) noexcept {
-  return std::clamp(padded<T>(rows), std::max<Index>(2, Lanes<T>::size), tile_rows);
+  if (rows > 8 * tile_rows) return tile_rows;
+  const auto tiles = static_cast<int>(std::max<Index>(1, (rows + tile_rows - 1) / tile_rows));
+  return padded<T>(std::max(2, (static_cast<int>(rows) + tiles - 1) / tiles));
 }
 
 /// Copies 1 to `width` rows into a tile, one line for each column. Spare lanes repeat the last row.
@@ -31,8 +33,22 @@ void load_tile(const MatrixView<T>& data, RowSet rows, T* tile, Index width) noe
     return;
   }
 
+  if (rows.is_run() && (data.row_stride() == 1 || rows.size() == 1)) {
+    const Index whole = rows.size() / V::size * V::size;
+    for (Index c = 0; c < columns; ++c, tile += width) {
+      const T* from = data.data() + rows[0] * data.row_stride() + c * step;
+      for (Index r = 0; r < width; r += V::size) (r < whole ? V::load(from + r) : V(from[rows.size() - 1])).store(tile + r);
+      if (whole > 0) {
+        V::load(from + rows.size() - V::size).store(tile + rows.size() - V::size);
+      } else {
+        for (Index r = 0; r + 1 < rows.size(); ++r) tile[r] = from[r];
+      }
+    }
+    return;
+  }
+
   std::array<const T*, tile_rows> starts;
-  for (Index r = 0; r < rows.size(); ++r) starts[r] = data.data() + rows[r] * data.row_stride();
+  rows.for_each([&](Index r, Index row) { starts[r] = data.data() + row * data.row_stride(); });
   std::fill(starts.begin() + rows.size(), starts.begin() + width, starts[rows.size() - 1]);
   if (step == 1 && columns >= V::size) {
     for (Index r = 0; r < width; r += V::size) {
@@ -40,6 +56,12 @@ void load_tile(const MatrixView<T>& data, RowSet rows, T* tile, Index width) noe
         const Index c = std::min(next, columns - V::size);
         V::transpose([&](Index i) { return starts[r + i] + c; }, tile + c * width + r, width);
       }
+    }
+    return;
+  }
+  if (step == 1) {
+    for (Index r = 0; r < width; ++r) {
+      for (Index c = 0; c < columns; ++c) tile[c * width + r] = starts[r][c];
     }
     return;
   }

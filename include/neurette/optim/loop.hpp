@@ -90,7 +90,7 @@ Report run_epochs(const Learning& learning, Vector<T>& w, const TrainOptions& op
 
   if (report.loss <= options.goal) report.stop = Stop::goal;
   while (report.stop == Stop::max_epochs && report.epochs < options.max_epochs) {
-    for (Index i = 0; i < std::ssize(order); ++i) order[i] = learning.rows[i];
+    if (!order.empty()) learning.rows.for_each([&](Index i, Index row) { order[i] = row; });
     Random(options.seed, learning.epochs_before + report.epochs).shuffle(order);
     fallback.swap(before);
     before = w;
