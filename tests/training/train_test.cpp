@@ -92,6 +92,19 @@ TEST_CASE("a row of weight 0 is left out, and the seed sets the order") {
   CHECK(net.loss(data.x, data.y, weights) == Approx(net.loss(data.x.topRows(19), data.y.topRows(19))));
 }
 
+TEST_CASE("a shuffle has each row once, and mixes the two halves of a sorted table") {
+  const nn::Index rows = GENERATE(1000, 100003);
+  std::vector<nn::Index> order(rows);
+  nn::detail::shuffle_rows({5, rows}, nn::Random(), order);
+  int changes = 0;
+  for (nn::Index i = 1; i < 1000; ++i) changes += (order[i] < rows / 2) != (order[i - 1] < rows / 2) ? 1 : 0;
+  CHECK(changes == Approx(500).epsilon(0.1));
+  std::sort(order.begin(), order.end());
+  CHECK(std::adjacent_find(order.begin(), order.end()) == order.end());
+  CHECK(order.front() == 5);
+  CHECK(order.back() == rows + 4);
+}
+
 TEST_CASE("bad input names its cause and changes nothing") {
   nn::AnyMlp<double> net({2, 3, 1}, {}, nn::Tanh{}, nn::Sigmoid{});
   const nn::Vector<double> before = net.parameters();

@@ -67,7 +67,7 @@ class RowSum {
 
     // A round is as many slices as may be held at once: enough small ones that starting the threads costs little.
     const Index length = round_up((rows.size() + count - 1) / count, 64);
-    const Index each = threads == 1 ? 1 : std::clamp<Index>((Index{1} << 16) / (size + 1), 1, 32);
+    const Index each = threads == 1 ? 1 : std::clamp<Index>((Index{1} << 19) / (size + 1), 1, 256);
     const Index round = std::min(count, threads * each);
     parts_.resize(round);
     Sums total;

@@ -69,6 +69,25 @@ class RowSplit {
   std::vector<Index> validation_;
 };
 
+/// Writes the rows to `order` in random order. A table too large for the cache would cost a miss for every value, so
+/// it is shuffled in two steps: runs of rows that share cache lines, then the rows within windows of many such runs.
+inline void shuffle_rows(RowSet rows, Random random, std::span<Index> order) {
+  constexpr Index run = 16;
+  constexpr Index window = 8192;
+  if (rows.size() <= 4 * window) {
+    rows.for_each([&](Index i, Index row) { order[i] = row; });
+    return random.shuffle(order);
+  }
+  Index filled = 0;
+  for (const Index place : random.permutation((rows.size() + run - 1) / run)) {
+    rows.part(place * run, run).for_each([&](Index, Index row) { order[filled++] = row; });
+  }
+  for (Index first = 0; first < rows.size(); first += window) {
+    std::span<Index> part = order.subspan(first, std::min(window, rows.size() - first));
+    random.shuffle(part);
+  }
+}
+
 /// The one training loop: it runs epochs until a stop of `options` holds, and leaves in w the weights to keep.
 template <Real T>
 Report run_epochs(const Learning& learning, Vector<T>& w, const TrainOptions& options) {
@@ -90,8 +109,7 @@ Report run_epochs(const Learning& learning, Vector<T>& w, const TrainOptions& op
 
   if (report.loss <= options.goal) report.stop = Stop::goal;
   while (report.stop == Stop::max_epochs && report.epochs < options.max_epochs) {
-    if (!order.empty()) learning.rows.for_each([&](Index i, Index row) { order[i] = row; });
-    Random(options.seed, learning.epochs_before + report.epochs).shuffle(order);
+    if (!order.empty()) shuffle_rows(learning.rows, Random(options.seed, learning.epochs_before + report.epochs), order);
     fallback.swap(before);
     before = w;
     Epoch epoch = learning.epoch(order.empty() ? learning.rows : RowSet(order));
