@@ -95,6 +95,13 @@ nn::CsvReader open_table(const std::string& path, const Reading& reading) {
   nn::ByteSource bytes = nn::open_bytes(path);
   if (!reading.encoding.empty()) bytes = Transcoder(std::move(bytes), reading.encoding);
   nn::CsvReader reader(std::move(bytes), options, path);
+  for (List* marked : {&reader.options().missing, &reader.options().keep}) {
+    for (std::string& entry : *marked) {
+      const std::size_t equals = entry.rfind('=');
+      if (equals != std::string::npos && equals > 0)
+        entry.replace(0, equals, reader.names()[reader.find(entry.substr(0, equals))]);
+    }
+  }
   reader.options().text = columns_named(reader, reading.text);
   reader.options().numbers = columns_named(reader, reading.numbers);
   return reader;

@@ -45,10 +45,11 @@ refuses "between 0 and 1" predict c.json concrete.csv --interval 95
 if [ -w /dev/full ]; then holds bash -c '! "$0" info c.json > /dev/full 2> err' "$neurette"; fi
 
 # Classes, flags and bad rows.
-runs fit penguins.csv --target species --ignore year,sex "${quick[@]}" --missing -1 -o p.json
+runs fit penguins.csv --target species --ignore year,sex "${quick[@]}" --missing 3=-1 -o p.json
 has out 'Inputs, as categories: "island".'
 printf '%s\n' island,bill_length_mm,bill_depth_mm,flipper_length_mm,body_mass_g Biscoe,48,15,220,5500 \
   Biscoe,-1,15,220,5500 'Biscoe,4 8,15,220,5500' Atlantis,48,15,220,9000 > new.csv
+refuses 'no column "bil"' predict p.json new.csv --missing bil=9
 refuses "line 4" predict p.json new.csv
 runs predict p.json new.csv --skip-bad-rows
 holds diff out <(printf '%s\n' species,flags Gentoo, Gentoo,missing ,bad_row 'Gentoo,out_of_range unknown_category')

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstring>
 #include <locale>
+#include <span>
 
 #include "neurette/data/scalers.hpp"
 #include "neurette/networks/mlp.hpp"
@@ -60,7 +61,9 @@ TEMPLATE_TEST_CASE("Any bits survive a model file", "", float, double) {
   CHECK(nn::ModelFile::from_text(text).scalar() == (sizeof(TestType) == 4 ? "float" : "double"));
   const auto again = nn::load_text<Everything<TestType>>(text);
   REQUIRE((again.matrix.rows() == 200 && again.matrix.cols() == 50));
-  CHECK(std::memcmp(again.matrix.data(), all.matrix.data(), 10'000 * sizeof(TestType)) == 0);
+  const auto bytes = [](const auto& matrix) { return std::as_bytes(std::span(matrix.data(), matrix.size())); };
+  const auto before = bytes(all.matrix);
+  CHECK(std::equal(before.begin(), before.end(), bytes(again.matrix).begin()));
   CHECK(again.marks == all.marks);
   CHECK(again.names == all.names);
   CHECK(again.integers == all.integers);

@@ -44,9 +44,9 @@ TEST_CASE("Every usual form of a table reads as the clean one") {
                                     "inputs,inputs,label\nx,y,kind\n1.5,-2,a\n2.25,,b\n300,4,a\n",  //
                                     "x,y,kind\nm/s,°C,\n1.5,-2,a\n2.25,,b\n300,4,a\n",              //
                                     "x,y,kind\n-,-,-\n1.5,-2,a\n2.25,,b\n300,4,a\n",
- "x,y,kind\n1.5 m/s2,-2°C,a\n2.25 m/s2,,b\n300 m/s2,4°C,a\n",
- "sep=;\nx;y;kind\n1.5;-2;a\n2.25;;b\n300;4;a\n",                //
-                                    "# x y kind\n1.5 -2 a\n2.25 nan b\n300 4 a\n",                  //
+                                    "x,y,kind\n1.5 m/s2,-2°C,a\n2.25 m/s2,,b\n300 m/s2,4°C,a\n",
+                                    "sep=;\nx;y;kind\n1.5;-2;a\n2.25;;b\n300;4;a\n",  //
+                                    "# x y kind\n1.5 -2 a\n2.25 nan b\n300 4 a\n",    //
                                     "x,y,kind\n1.5,-2,a\nx,y,kind\n2.25,,b\n300,4,a\n");
   INFO(form);
   CHECK(nn::to_csv(parse_csv(form)) == clean);
@@ -109,6 +109,8 @@ TEST_CASE("Thousands and fractions are never guessed") {
   CHECK_REFUSED("--decimal", parse_csv("x;y\n1.234;5,5\n2.345;6\n"));
   CHECK_REFUSED("--decimal", parse_csv("x,y\n\"1,234\",5.5\n900,6\n", {.skip_bad_rows = true}));
   CHECK_REFUSED("--decimal", parse_csv("x\n1,5\n2,25\n"));
+  CHECK_REFUSED("decimal marks", parse_csv("x,y\n1,5,2,5\n2,25,3,1\n"));
+  CHECK(parse_csv("1,5;2,5\n2,25;3\n").numbers(2) == Numbers{2.5, 3});
   CHECK(parse_csv("x\n1,5\n2,25\n", {.decimal = ','}).numbers(1) == Numbers{1.5, 2.25});
   CHECK(parse_csv("x;y\n1,234;5\n", {.decimal = ','}).numbers(1) == Numbers{1.234});
   CHECK(parse_csv("x;y\n1,234;5\n", {.decimal = '.'}).numbers(1) == Numbers{1234});
@@ -123,8 +125,8 @@ TEST_CASE("Thousands and fractions are never guessed") {
 }
 
 TEST_CASE("A broken cell or row stops the reading, or is skipped aloud") {
-  const std::string bad =
-      GENERATE(as<std::string>(), "14.6 9,1", "14 690,1", "abc,1", "inf,1", "1e999,1", "1,x", "1", "(5),1", "5 mm,1", "1,2,3", "\"1,2");
+  const std::string bad = GENERATE(as<std::string>(), "14.6 9,1", "14 690,1", "abc,1", "inf,1", "1e999,1", "1,x", "1",
+                                   "(5),1", "5 mm,1", "1,2,3", "\"1,2");
   const int before = GENERATE(3, 1200);
   const std::string text = "x,y\n" + ramp(before) + bad + "\n" + ramp(5);
   INFO(bad);
@@ -143,6 +145,7 @@ TEST_CASE("Numbers never turn into categories") {
   CHECK(parse_csv("x,y\n" + ramp(12) + "oops,1\n", {.ignore = "x"}).names() == Texts{"y"});
   CHECK(parse_csv("x,y\n" + repeated("1,\n", 1100) + "1,late\n").labels("y").back() == "late");
   CHECK(parse_csv("x,y\n1,None\n2,-\n3,Na\n4,NA\n5,some\n").labels("y") == Texts{"None", "-", "Na", "", "some"});
+  CHECK(parse_csv("x,y\n1,EU\n2,NA\n", {.keep = {"NA"}}).labels("y") == Texts{"EU", "NA"});
   CHECK_REFUSED("row of totals", parse_csv("shop,y\na,1\nb,2\nTotal,3\n"));
 }
 

@@ -82,7 +82,7 @@ class NetworkWriter {
   // Defines the link's weights and returns their name; starts the sums at the biases.
   std::string weights_of(const Link& link) {
     const bool dots = by_dot_products(link.to);
-    const std::string name = concat(label_, "_w", link.to, link.has_bias ? "" : concat("_", ++skips_));
+    std::string name = concat(label_, "_w", link.to, link.has_bias ? "" : concat("_", ++skips_));
     const double* first = net_.parameters.data() + link.offset;
     const std::string width = concat("PADDED(", dots ? link.inputs : link.outputs, ")");
     if (dots) {

@@ -40,8 +40,7 @@ inline bool stands_apart(const std::vector<double>& numbers, double extreme) {
 }
 
 /// Fails on a value that may mean missing, unless the user has said that it is real.
-inline void require_no_sentinel(const Column& column, const std::vector<std::string>& keep) {
-  const MarkedValues kept(keep, column.name);
+inline void require_no_sentinel(const Column& column, const MarkedValues& kept) {
   if (kept.has("all")) return;
   double low = std::numeric_limits<double>::infinity();
   double high = -low;
@@ -89,7 +88,8 @@ inline void unify_spellings(Column& column, bool merge, std::vector<std::string>
     if (is_new) continue;
     // An accent stored apart from its letter looks the same, and is the same.
     const auto has_loose_accent = [](const std::string& text) { return text.find('\xCC') != std::string::npos; };
-    require(merge || has_loose_accent(kind) != has_loose_accent(first->second), "column ", in_quotes(column.name), " has both ", in_quotes(first->second), " and ", in_quotes(kind),
+    require(merge || has_loose_accent(kind) != has_loose_accent(first->second), "column ", in_quotes(column.name),
+            " has both ", in_quotes(first->second), " and ", in_quotes(kind),
             "; if they are one category use --merge-spellings, and if they are two name the column in --text");
     replacements[kind] = first->second;
     notes.push_back(concat("Read ", in_quotes(kind), " as ", in_quotes(first->second), " in ",

@@ -95,6 +95,7 @@ class ColumnReader {
   std::string_view unit;
   std::string suffix;  ///< A unit in letters, which every number has.
   MarkedValues missing;
+  MarkedValues kept;
 
   /// Appends a cell. If it is broken, appends nothing and returns false.
   bool add(std::string_view cell, Index line) {
@@ -109,7 +110,8 @@ class ColumnReader {
   /// Keeps the forms of date that read the most of these cells, so that a short first piece is not misread.
   void narrow_time_forms(const std::vector<std::string_view>& cells) {
     const auto count = [&cells](TimeForm form) {
-      return std::count_if(cells.begin(), cells.end(), [form](auto cell) { return parse_time(cell, form).has_value(); });
+      return std::count_if(cells.begin(), cells.end(),
+                           [form](auto cell) { return parse_time(cell, form).has_value(); });
     };
     std::ptrdiff_t most = 0;
     for (const TimeForm form : forms_) most = std::max(most, count(form));
@@ -130,7 +132,8 @@ class ColumnReader {
     const std::string start = concat("column ", in_quotes(column.name), " has ", in_quotes(cell), ", which is not a ");
     if (column.type == ColumnType::time) return start + "date or time";
     if (parse_figure(cell, decimal))
-      return concat(start, "number like the others, ", unit.empty() && suffix.empty() ? "which are plain" : "which have ", unit, suffix);
+      return concat(start, "number like the others, ",
+                    unit.empty() && suffix.empty() ? "which are plain" : "which have ", unit, suffix);
     if (is_number(cell))
       return concat(start, "number with the decimal mark \"", decimal == '.' ? "." : ",", "\" (see --decimal)");
     return start + "finite number";
@@ -147,7 +150,7 @@ class ColumnReader {
  private:
   bool add_slowly(std::string_view cell, Index line) {
     const bool text = column.type == ColumnType::text;
-    const bool absent = missing.has(cell) || (text ? means_missing(cell) : means_no_number(cell));
+    const bool absent = missing.has(cell) || (text ? means_missing(cell) && !kept.has(cell) : means_no_number(cell));
     if (!settled && !absent) settle(cell);
     if (column.type != ColumnType::number) {
       if (column.type == ColumnType::time && !absent && !is_time(cell)) return false;

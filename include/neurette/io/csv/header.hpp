@@ -122,6 +122,10 @@ class HeaderFinder {
     }
     if (best && 2 * rows_[*best].extent() <= width_ && data < rows_.size()) {
       require_no_decimal_commas(data);
+      require(rows_[*best].extent() == 1 || separator_ == ' ', "line ", rows_[*best].line, " has ",
+              rows_[*best].extent(), " cells, and the rows below it have ", width_,
+              "; if it is a title use --skip-rows ", rows_[data].line - 1,
+              ", if it is data use --header no, and if commas are decimal marks too, save the file with semicolons");
       best.reset();
     }
     titles_ = best.value_or(data);

@@ -27,7 +27,7 @@ struct CsvOptions {
   Index skip_rows = 0;                     ///< Lines to pass over at the top.
   std::optional<bool> header = {};         ///< Whether the first row after them names the columns; unset finds out.
   std::vector<std::string> missing = {};   ///< More values that mean missing: "-200", or "age=99" for one column.
-  std::vector<std::string> keep = {};      ///< Values far from all others that are real; "all" keeps any.
+  std::vector<std::string> keep = {};      ///< Values that are real: far ones ("all" for any), or the text "NA".
   bool skip_bad_rows = false;              ///< Drop a row that has a broken cell or the wrong length, with a note.
   Names columns = {};                      ///< Read only these; none means all.
   Names ignore = {};                       ///< Do not read these.

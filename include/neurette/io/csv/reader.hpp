@@ -159,6 +159,7 @@ class CsvReader {
       reader.exact = text[c];
       reader.settled = text[c] || numbers[c] || evidence.numbers + evidence.times + evidence.texts > 0;
       reader.missing = missing;
+      reader.kept = {options_.keep, layout_.names[c]};
       if (type == ColumnType::time) reader.narrow_time_forms(cells);
       reader.suffix = std::move(suffix);
       seen.push_back(std::move(evidence));
@@ -182,7 +183,8 @@ class CsvReader {
       const std::string name = "Column " + detail::in_quotes(reader.column.name);
       if (2 * own.with_unit > own.numbers) reader.unit = own.unit;
       if (!reader.unit.empty() || !reader.suffix.empty()) {
-        notes_.push_back(detail::concat(name, " is read as numbers, without its unit ", reader.unit, reader.suffix, "."));
+        notes_.push_back(
+            detail::concat(name, " is read as numbers, without its unit ", reader.unit, reader.suffix, "."));
       }
       reader.accounts = own.in_accounts > 1;  // One could be a slip.
       if (reader.accounts) notes_.push_back(name + " is read with (5) or 5- as negative.");
@@ -271,7 +273,7 @@ class CsvReader {
     Table table;
     for (detail::csv::ColumnReader& reader : columns_) {
       Column column = reader.take(options_.dates, notes_);
-      if (whole && column.type == ColumnType::number) detail::csv::require_no_sentinel(column, options_.keep);
+      if (whole && column.type == ColumnType::number) detail::csv::require_no_sentinel(column, reader.kept);
       if (whole && column.type == ColumnType::text && !reader.exact) {
         detail::csv::require_mostly_text(column, lines);
         detail::csv::unify_spellings(column, options_.merge_spellings, notes_);
