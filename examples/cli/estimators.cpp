@@ -141,7 +141,8 @@ Model actions_of(const std::shared_ptr<const Kind>& model, const std::vector<std
 
 void print_fit(const Estimator& model, bool classes) {
   const nn::FitReport& fit = model.report();
-  say("Chose ", fit.chosen, ".");
+  say("Chose, with ", nn::detail::counted(fit.weights, "weight"), " in all:");
+  for (const std::string& part : split(fit.chosen, ';')) say("  ", nn::detail::trim(part));
   if (fit.expected_error.empty()) return say("There are too few rows to estimate the error on new data.");
   say("Expected error on new data, from ", nn::detail::counted(fit.scored_rows, "row"),
       fit.ordered ? " held out in contiguous blocks:" : " held out:");

@@ -39,6 +39,8 @@ bool has_classes(const nn::Table& table, const nn::Names& targets, const std::st
   for (const std::string& name : targets) {
     const nn::Column& column = table.named(name);
     if (column.type == nn::ColumnType::text) return true;
+    nn::detail::require(column.type != nn::ColumnType::time, "the target ", nn::detail::in_quotes(name),
+                        " holds dates or times; --task regression predicts them as seconds");
     nn::detail::require(!nn::may_hold_classes(column), "the target ", nn::detail::in_quotes(name),
                         " has only a few whole numbers, which could be amounts or classes; say which with "
                         "--task regression or --task classification");
@@ -91,6 +93,8 @@ Training read_training(const FitArguments& arguments) {
   options.ignore = columns_named(reader, arguments.ignored);
   for (const std::string& name : others) std::erase(options.ignore, name);
   if (!training.inputs.empty()) {
+    std::sort(training.inputs.begin(), training.inputs.end(),
+              [&reader](const std::string& a, const std::string& b) { return reader.find(a) < reader.find(b); });
     options.columns = training.inputs;
     append(options.columns, others);
   }

@@ -62,13 +62,7 @@ class Transcoder {
 
 List split_at_commas(const List& list) {
   List parts;
-  for (const std::string& entry : list) {
-    for (std::size_t start = 0; start <= entry.size();) {
-      const std::size_t end = std::min(entry.find(',', start), entry.size());
-      parts.push_back(entry.substr(start, end - start));
-      start = end + 1;
-    }
-  }
+  for (const std::string& entry : list) append(parts, split(entry, ','));
   return parts;
 }
 
@@ -110,8 +104,7 @@ nn::CsvReader open_table(const std::string& path, const Reading& reading) {
 nn::Names columns_named(const nn::CsvReader& reader, const List& list) {
   nn::Names names;
   for (const std::string& entry : list) {
-    for (const std::string& part :
-         nn::detail::match_name(reader.names(), entry) ? List{entry} : split_at_commas({entry})) {
+    for (const std::string& part : nn::detail::match_name(reader.names(), entry) ? List{entry} : split(entry, ',')) {
       names.push_back(reader.names()[reader.find(part, true)]);
     }
   }
@@ -140,6 +133,18 @@ nn::Names match_columns(nn::CsvReader& reader, const std::vector<std::string>& n
 
 void append(std::vector<std::string>& list, const std::vector<std::string>& more) {
   list.insert(list.end(), more.begin(), more.end());
+}
+
+List split(const std::string& text, char separator) {
+  List parts(1);
+  for (const char c : text) {
+    if (c == separator) {
+      parts.emplace_back();
+    } else {
+      parts.back() += c;
+    }
+  }
+  return parts;
 }
 
 std::string short_name(const std::string& path) {

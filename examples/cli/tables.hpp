@@ -22,6 +22,9 @@ nn::Names match_columns(nn::CsvReader& reader, const std::vector<std::string>& n
 /// Appends to a list.
 void append(std::vector<std::string>& list, const std::vector<std::string>& more);
 
+/// The parts of a text between its separators.
+List split(const std::string& text, char separator);
+
 /// A file's name without its folder, for messages and reports.
 std::string short_name(const std::string& path);
 

@@ -62,7 +62,8 @@ refuses "--task" fit penguins.csv --target year -o y.json
 runs fit penguins.csv --target year --task classification --hidden 3 --rule rprop --epochs 20 -o y.json
 has out "rprop"
 refuses "levenberg-marquardt" fit iris.csv --target 5 --rule newton -o y.json
-runs fit longley.csv --target Employed --time Year "${quick[@]}" -o l.json; has out "contiguous blocks"
+runs fit longley.csv --target Employed --input 3,GNP --time Year "${quick[@]}" --report l.html -o l.json
+has out "contiguous blocks"; has out '"GNP", "Unemployed".'; has l.html "In time order"
 sed 's/Species/=1+1/; s/setosa/@caf\xc3\xa9/' iris.csv | iconv -f utf-8 -t latin1 > latin.csv
 refuses "--encoding" fit latin.csv --target 5 -o i.json
 refuses "is not known" fit latin.csv --target 5 --encoding nonesuch -o i.json
@@ -87,7 +88,7 @@ refuses 'nearest names are "Species"' fit iris.csv --target Specis -o safe/c.jso
 refuses "not a model file" export iris.csv -o safe/new.c
 set -m  # So that a job in the background takes Ctrl-C.
 "$neurette" fit concrete.csv --target 9 --hidden 200,200 --rule adam --epochs 100000 --members 50 -o safe/c.json > started 2>&1 &
-while kill -0 $! && ! grep -q Read started; do sleep 0.02; done
+while kill -0 $! && ! grep -qs Read started; do sleep 0.02; done
 kill -INT $!; wait $! 2> err
 holds test $? = 130
 holds test "$before" = "$(cksum safe/*)"

@@ -42,6 +42,25 @@ inline std::string title_of(const std::vector<std::string>& targets) {
   return "Predicting " + names + (targets.size() > 4 ? " and more" : "");
 }
 
+/// Measured and predicted values in row order. A long log is averaged in blocks, or the two would be one smear.
+inline Page::Figure in_time(const TargetScores& target) {
+  const std::size_t count = target.measured.size();
+  const std::size_t block = 1 + count / 250;
+  std::vector<double> rows((count + block - 1) / block);
+  std::vector<double> measured = rows;
+  std::vector<double> predicted = rows;
+  for (std::size_t row = 0; row < count; ++row) {
+    const auto size = static_cast<double>(std::min(block, count - row / block * block));
+    rows[row / block] += static_cast<double>(row + 1) / size;
+    measured[row / block] += target.measured[row] / size;
+    predicted[row / block] += target.predicted[row] / size;
+  }
+  Chart chart(block > 1 ? concat("In time order, as means of ", block, " rows") : "In time order", "scored row",
+              target.name);
+  chart.line(rows, measured, {"measured", 1}).line(rows, predicted, {"predicted", 0});
+  return {chart, "A gap that lasts or grows means that the process or a sensor has drifted.", true};
+}
+
 /// One target's figures and plots, led by `error`.
 inline void add_target(Page& page, const TargetScores& target, const Page::Headline& error, bool ordered) {
   std::vector<Page::Headline> cards{error,
@@ -55,9 +74,7 @@ inline void add_target(Page& page, const TargetScores& target, const Page::Headl
       {plot_residuals(target.measured, target.predicted, target.name),
        "A level cloud around 0 is good. A curve means that the model has missed something."}};
   if (ordered) {
-    Chart chart("In time order", "scored row", target.name);
-    chart.series(target.measured, {"measured", Style::grey}).series(target.predicted, {"predicted", 0});
-    figures.push_back({chart, "A gap that grows with time means that the process or a sensor drifts.", true});
+    figures.push_back(in_time(target));
   }
   page.headlines(cards).figures(std::move(figures));
 }
