@@ -28,15 +28,11 @@ clang++ "${flags[@]}" -fpch-instantiate-templates -x c++-header include/neurette
 find include -name '*.hpp' -print0 |
   xargs -0 -n 1 -P "$jobs" clang++ "${flags[@]}" -include-pch "$build/types.pch" -fsyntax-only -x c++-header
 
-# Most of clang-tidy's time goes into the headers, so the examples are checked as one unit, as the tests are.
 echo "clang-tidy"
-for example in examples/*.cpp; do grep '^#include' "$example"; done >"$build/examples.cpp"
-for example in examples/*.cpp; do
-  printf 'namespace example_%s {\n#include "%s"\n}\n' "$(basename "$example" .cpp)" "$PWD/$example"
-done >>"$build/examples.cpp"
+tests/one_unit.sh examples/*.cpp >"$build/examples.cpp"
 tidy=(clang-tidy --quiet --config-file=.clang-tidy --extra-arg=-fno-caret-diagnostics)
 {
   echo "$build/examples.cpp -- ${flags[*]} -DNEURETTE_EXAMPLE_DATA='\"\"'"
-  for fuzzer in tests/fuzz/*.cpp; do echo "$fuzzer -- ${flags[*]} -Itests"; done
+  for source in tests/fuzz/*.cpp tests/targets/*.cpp tests/consumer/*.cpp; do echo "$source -- ${flags[*]} -Itests"; done
   sed -n "s|^ *\"file\": \"\(.*\)\".*|-p '$build' '\1'|p" "$build/compile_commands.json" | grep -vE '/examples/[a-z_0-9]+\.cpp|/docs/' | sort -u
 } | xargs -L 1 -P "$jobs" "${tidy[@]}"

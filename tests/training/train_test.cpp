@@ -95,10 +95,12 @@ TEST_CASE("a row of weight 0 is left out, and the seed sets the order") {
 TEST_CASE("a shuffle has each row once, and mixes the two halves of a sorted table") {
   const nn::Index rows = GENERATE(1000, 100003);
   std::vector<nn::Index> order(rows);
-  nn::detail::shuffle_rows({5, rows}, nn::Random(), order);
   int changes = 0;
-  for (nn::Index i = 1; i < 1000; ++i) changes += (order[i] < rows / 2) != (order[i - 1] < rows / 2) ? 1 : 0;
-  CHECK(changes == Approx(500).epsilon(0.1));
+  for (int seed = 0; seed < 25; ++seed) {
+    nn::detail::shuffle_rows({5, rows}, nn::Random(seed), order);
+    for (nn::Index i = 1; i < 1000; ++i) changes += (order[i] < rows / 2) != (order[i - 1] < rows / 2) ? 1 : 0;
+  }
+  CHECK(changes == Approx(12500).epsilon(0.03));
   std::sort(order.begin(), order.end());
   CHECK(std::adjacent_find(order.begin(), order.end()) == order.end());
   CHECK(order.front() == 5);

@@ -15,6 +15,7 @@ namespace neurette {
 /// A seed, made from any integer.
 struct Seed {
   constexpr Seed() = default;
+  /// Takes the integer's bits.
   template <std::integral I>
   constexpr Seed(I seed) : value(static_cast<std::uint64_t>(seed)) {}
 
