@@ -47,12 +47,11 @@ struct Lanes {
     if constexpr (size == 1) {
       *to = *row(0);
     } else if constexpr (sizeof(Packet) == 64 && has_shuffle) {
-      // Eigen transposes the widest registers by halves. Zipping rows log2(size) times takes a third as long.
+      // Eigen transposes the widest registers by halves, which takes twice as long.
       Packet rows[size];
       NEURETTE_UNROLL
       for (Index i = 0; i < size; ++i) rows[i] = load(row(i)).packet;
-      NEURETTE_UNROLL
-      for (int round = 0; round < (size == 16 ? 4 : 3); ++round) zip(rows, std::make_index_sequence<size>{});
+      transpose_by_shuffles(rows, std::make_index_sequence<size>{});
       NEURETTE_UNROLL
       for (Index i = 0; i < size; ++i) Eigen::internal::pstoreu(to + i * to_stride, rows[i]);
     } else {
@@ -92,13 +91,33 @@ struct Lanes {
 #if defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 12)
   static constexpr bool has_shuffle = true;
 
+  /// A register is four quarters. Zips within the quarters transpose the small squares, then unzips of whole quarters
+  /// put those in their places; each of these shuffles is one instruction.
   template <std::size_t... I>
-  NEURETTE_INLINE static void zip(Packet* rows, std::index_sequence<I...>) noexcept {
-    const Packet before[] = {rows[I]...};
+  NEURETTE_INLINE static void transpose_by_shuffles(Packet* rows, std::index_sequence<I...>) noexcept {
+    constexpr int q = size / 4;
     NEURETTE_UNROLL
-    for (Index i = 0; i < size / 2; ++i) {
-      rows[2 * i] = __builtin_shufflevector(before[i], before[i + size / 2], (I / 2 + I % 2 * size)...);
-      rows[2 * i + 1] = __builtin_shufflevector(before[i], before[i + size / 2], (size / 2 + I / 2 + I % 2 * size)...);
+    for (int round = 0; round < q / 2; ++round) {
+      const Packet before[] = {rows[I]...};
+      NEURETTE_UNROLL
+      for (int pair = 0; pair < size / 2; ++pair) {
+        const int first = pair / (q / 2) * q + pair % (q / 2);
+        const Packet a = before[first];
+        const Packet b = before[first + q / 2];
+        rows[2 * pair] = __builtin_shufflevector(a, b, (I / q * q + I % q / 2 + I % 2 * size)...);
+        rows[2 * pair + 1] = __builtin_shufflevector(a, b, (I / q * q + I % q / 2 + I % 2 * size + q / 2)...);
+      }
+    }
+    NEURETTE_UNROLL
+    for (int round = 0; round < 2; ++round) {
+      const Packet before[] = {rows[I]...};
+      NEURETTE_UNROLL
+      for (int to = 0; to < size / 2; ++to) {
+        const Packet a = before[to / q * 2 * q + to % q];
+        const Packet b = before[to / q * 2 * q + to % q + q];
+        rows[to] = __builtin_shufflevector(a, b, (I / q * 2 * q + I % q)...);
+        rows[to + size / 2] = __builtin_shufflevector(a, b, (I / q * 2 * q + I % q + q)...);
+      }
     }
   }
 #else

@@ -26,10 +26,14 @@ class OuterSum {
     if (transposed_.size() < step * width) transposed_.resize(step * width);
     for (Index line = 0; line < count; line += V::size) {
       const Index last = std::min(V::size, count - line) - 1;
+      T* to = transposed_.data() + line;
       for (Index row = 0; row < width; row += V::size) {
         const T* square = left + line * width + row;
-        V::transpose([&](Index i) { return square + std::min(i, last) * width; }, &transposed_[row * step + line],
-                     step);
+        if (last == V::size - 1 && width == tile_rows) {
+          V::transpose([&](Index i) { return square + i * tile_rows; }, to + row * step, step);
+        } else {
+          V::transpose([&](Index i) { return square + std::min(i, last) * width; }, to + row * step, step);
+        }
       }
     }
   }
