@@ -37,8 +37,9 @@ struct Residual {
   double error = 0;
 };
 
-/// The error bars that fit one target's held-out residuals.
-inline ErrorBars calibrate_error_bars(const std::vector<Residual>& residuals) {
+/// The error bars that fit one target's held-out residuals. `scatter` is how much more the members will disagree,
+/// on average, than the residuals say.
+inline ErrorBars calibrate_error_bars(const std::vector<Residual>& residuals, double scatter) {
   ErrorBars bars{.rows = std::ssize(residuals)};
   if (residuals.empty()) return bars;
   const auto count = static_cast<double>(residuals.size());
@@ -67,11 +68,12 @@ inline ErrorBars calibrate_error_bars(const std::vector<Residual>& residuals) {
   bars.tilt = golden_minimum(cost, -3, 3);
   double level = 0;
   for (const Residual& r : residuals) level += std::exp(bars.tilt * r.mean) / count;
-  bars.noise = std::max(total - variance, total / 4) / level;
+  bars.noise = std::max(total - variance - scatter, total / 4) / level;
 
   std::vector<double> scores;
   for (const Residual& r : residuals) {
-    scores.push_back(r.error == 0 ? 0 : std::abs(r.error) / bars.deviation(r.mean, r.variance, 0));
+    const double disagreement = r.variance + scatter * std::exp(bars.tilt * r.mean) / level;
+    scores.push_back(r.error == 0 ? 0 : std::abs(r.error) / bars.deviation(r.mean, disagreement, 0));
   }
   std::sort(scores.begin(), scores.end());
   const Index kept = std::min<Index>(bars.rows, 499);

@@ -72,6 +72,19 @@ class Classifier : public Estimator<T> {
     return fit_to(detail::source_of<Wide>(table, target, inputs, row_weights), labels_of(table, target[0]));
   }
 
+  /// Goes on from the fitted model with new rows, which may bring new classes; see Regressor::update.
+  ///@{
+  template <detail::LabelArray Values = std::vector<std::string>>
+  FitReport update(const MatrixView<T>& x, const Values& labels, const std::vector<double>& row_weights = {}) {
+    const auto rows = detail::LabelledRows::of(labels);
+    return update_with(this->as_update(source_of(x, rows, row_weights)), rows);
+  }
+  FitReport update(const Table& table, const std::vector<double>& row_weights = {}) {
+    return update_with(detail::source_of<Wide>(table, this->target_names(), {}, row_weights, this->inputs()),
+                       labels_of(table, this->targets_[0]));
+  }
+  ///@}
+
   /// The likeliest class of each row, as the label that `fit` was given. A row with NaN has none.
   ///@{
   Labels predict(const MatrixView<T>& x) const { return likeliest(predict_proba(x)); }
@@ -139,13 +152,15 @@ class Classifier : public Estimator<T> {
     this->check_shared(std::ssize(classes_), Softmax{});
     detail::require(this->targets_.size() == 1, "a classifier has one target, not ", this->targets_.size());
     detail::require_positive("the sharpness", sharpness_);
+    detail::require_each(
+        "the remembered classes", MatrixView<Wide>(this->remembered().targets),
+        [this](Wide place, Index) { return place >= 0 && place < static_cast<Wide>(classes_.size()); },
+        "expected the position of a class");
   }
 
   static Source source_of(const MatrixView<T>& x, const detail::LabelledRows& labels,
                           const std::vector<double>& weights) {
-    detail::require(std::ssize(labels.texts) == x.rows(), "x has ", x.rows(), " rows and there are ",
-                    labels.texts.size(), " labels; expected the same");
-    const std::vector<double> blank(x.rows());
+    const std::vector<double> blank(labels.texts.size());
     return detail::source_of<Wide>(x, MatrixView<Wide>(blank), weights);
   }
 
@@ -207,6 +222,24 @@ class Classifier : public Estimator<T> {
     const auto scored = next.learn(source, next.one_hot(source.sample.targets), weights, true);
     if (!next.report_.cancelled) next.calibrate(scored, source.sample.targets, weights);
     return this->commit(next, *this);
+  }
+
+  FitReport update_with(Source source, const detail::LabelledRows& labels) {
+    const std::vector<std::string> texts = take_rows(labels.texts, source.rows);
+    source.sample.targets = positions(texts);
+    const detail::Sample<Wide> both = this->remembered().followed_by(source.sample);
+    if (!this->needs_new_fit(source) && source.sample.targets.minCoeff() >= 0) {
+      Classifier next = *this;
+      next.go_on(source, one_hot(source.sample.targets), weighted(both), true);
+      return this->commit(next, *this);
+    }
+    source = this->after_remembered(std::move(source));
+    detail::LabelledRows all{std::vector<std::string>(source.rows.back() + 1), numeric_ && labels.numeric};
+    for (Index i = 0; i < both.rows(); ++i) {
+      const auto place = static_cast<Index>(both.targets(i, 0));
+      all.texts[source.rows[i]] = place >= 0 ? classes_[place] : texts[i - this->remembered().rows()];
+    }
+    return fit_to(std::move(source), all);
   }
 
   void calibrate(const typename Estimator<T>::Scored& scored, const Matrix<Wide>& truth,

@@ -21,6 +21,9 @@ struct Candidate {
   double loss = 0;                ///< On the folds that every candidate has.
   bool followed = false;          ///< Its neighbours have been tried.
 
+  /// For each output, the variance between its networks that differ only in their start; empty if not measured.
+  std::vector<double> scatter = {};
+
   bool is_linear() const noexcept { return recipe.hidden.empty(); }
 };
 
@@ -59,17 +62,22 @@ class Contest {
     return std::isnan(sums.mean()) ? std::numeric_limits<double>::infinity() : sums.mean();
   }
 
-  /// Whether `ours` beats `theirs` by more than chance would: by a wide margin, or by two standard errors.
+  /// Whether `ours` beats `theirs` by more than choosing among candidates would by chance: by two standard errors or a
+  /// wide margin, and by more where the rows are few. Rows in time order count in long runs, as their errors are alike.
   bool beats(const Matrix<F>& ours, const Matrix<F>& theirs, Index folds) const noexcept {
+    const Index rows = rows_in(folds);
+    const Index runs = problem_.ordered ? std::min<Index>(rows, 30) : rows;
     double gain = 0;
     double squares = 0;
-    for (Index i = 0; i < rows_in(folds); ++i) {
-      const double difference = row_loss(theirs, i) - row_loss(ours, i);
+    for (Index run = 0, i = 0; run < runs; ++run) {
+      double difference = 0;
+      for (; i * runs < (run + 1) * rows; ++i) difference += row_loss(theirs, i) - row_loss(ours, i);
       gain += difference;
       squares += difference * difference;
     }
-    const double deviation = std::sqrt(std::max(0.0, squares - gain * gain / static_cast<double>(rows_in(folds))));
-    return gain > 2 * deviation || loss(ours, folds) < 0.6 * loss(theirs, folds);
+    const double deviation = std::sqrt(std::max(0.0, squares - gain * gain / static_cast<double>(runs)));
+    const double doubt = 16 / static_cast<double>(rows);
+    return gain > (2 + doubt) * deviation || loss(ours, folds) < std::exp(-0.4 - doubt) * loss(theirs, folds);
   }
 
   /// The blend's outputs on the leading folds.
@@ -81,10 +89,39 @@ class Contest {
     return sum;
   }
 
+  /// A blend has one network of each recipe, while an ensemble of so many `members` averages several. This is the
+  /// squared error that averaging takes from one output.
+  static double averaged_away(const std::vector<Candidate<F>>& candidates, const Shares& shares, Index members,
+                              Index output) noexcept {
+    double sum = 0;
+    for (std::size_t c = 0; c < shares.size(); ++c) {
+      const double count = shares[c] * static_cast<double>(members);
+      if (count > 1 && !candidates[c].scatter.empty())
+        sum += shares[c] * shares[c] * candidates[c].scatter[output] * (1 - 1 / count);
+    }
+    return sum;
+  }
+
+  /// The variance between a candidate's network of the first fold and a twin of it, whose outputs these are.
+  std::vector<double> scatter(const Candidate<F>& candidate, const Matrix<F>& twin) const {
+    std::vector<double> variances;
+    for (Index k = 0; k < twin.cols(); ++k) {
+      double sum = 0;
+      double error = 0;
+      for (Index i = 0; i < twin.rows(); ++i) sum += std::pow(twin(i, k) - candidate.outputs(i, k), 2) / 2;
+      for (Index i = 0; i < rows_in(candidate.folds); ++i)
+        error += std::pow(candidate.outputs(i, k) - problem_.y(rows_[i], k), 2);
+      // One pair is little to go by, so it may explain half of the error at most.
+      variances.push_back(
+          std::min(error / static_cast<double>(2 * rows_in(candidate.folds)), sum / static_cast<double>(twin.rows())));
+    }
+    return variances;
+  }
+
   /// Caruana's ensemble selection: the candidate that helps most is added again and again, and the best blend on the
   /// way is kept. `admits(counts, c)` says whether candidate c may join those that have counts above 0.
   template <class Admits>
-  Shares choose(const std::vector<Candidate<F>>& candidates, Index folds, Admits admits) const {
+  Shares choose(const std::vector<Candidate<F>>& candidates, Index folds, Index members, Admits admits) const {
     Shares counts(candidates.size());
     Shares best;
     double least = std::numeric_limits<double>::infinity();
@@ -97,7 +134,12 @@ class Contest {
         if (candidates[c].folds < folds || (counts[c] == 0 && !admits(counts, c))) continue;
         trial = mean;
         mix(trial, 1 - 1.0 / step, candidates[c].outputs, 1.0 / step);
-        const double trial_loss = loss(trial, folds);
+        Shares shares = counts;
+        ++shares[c];
+        for (double& share : shares) share /= step;
+        double trial_loss = loss(trial, folds);
+        for (Index k = 0; k < trial.cols(); ++k)
+          trial_loss -= averaged_away(candidates, shares, members, k) / static_cast<double>(trial.cols());
         if (pick < candidates.size() && trial_loss >= pick_loss) continue;
         pick = c;
         pick_loss = trial_loss;

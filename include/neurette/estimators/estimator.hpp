@@ -7,6 +7,7 @@
 #include "neurette/estimators/estimator_runner.hpp"
 #include "neurette/estimators/fit_report.hpp"
 #include "neurette/estimators/importance.hpp"
+#include "neurette/estimators/rehearsal.hpp"
 #include "neurette/estimators/sample.hpp"
 #include "neurette/estimators/search.hpp"
 
@@ -103,7 +104,6 @@ class Estimator {
 
   /// Fits this blank model to scaled or one-hot targets. The result has no outputs if the fit was cancelled.
   Scored learn(Source& source, Matrix<Wide> targets, std::vector<double> weights, bool classes) {
-    remember(source.sample, source.sample.rows());
     Matrix<Wide>& values = source.sample.values;
     const bool is_searched = options_.hidden.empty() && !options_.linear && options_.max_weights == 0;
     encoder_ = Encoder<T>(std::move(source.inputs), values, options_.compress_tails && is_searched);
@@ -113,6 +113,7 @@ class Estimator {
                .ordered = source.ordered || options_.ordered,
                .notes = std::move(source.notes)};
     impute(values);
+    remembered_ = some_of(source.sample, rows_to_remember(), 0);
     const detail::Problem<Narrow> problem(encoder_.template encode<Wide>(MatrixView<Wide>(values)), std::move(targets),
                                           std::move(weights), encoder_.plain_features(), classes, report_.ordered,
                                           options_);
@@ -127,6 +128,77 @@ class Estimator {
     importance_ = detail::importance(encoder_, ensemble_, MatrixView<Wide>(values), options_.seed);
     held_out_.rows = take_rows(source.rows, found.scored.rows);
     return std::move(found.scored);
+  }
+
+  /// The rows that are kept for `update`.
+  const detail::Sample<Wide>& remembered() const noexcept { return remembered_; }
+
+  /// Gives new rows from a matrix the names and categories of this model.
+  Source as_update(Source source) const {
+    detail::require_columns("x", MatrixView<Wide>(source.sample.values), std::ssize(inputs()));
+    detail::require_columns("y", MatrixView<Wide>(source.sample.targets), std::ssize(targets_));
+    detail::require_each(
+        "x", MatrixView<Wide>(source.sample.values),
+        [this](Wide value, Index c) { return inputs()[c].flags(value) != RowFlag::unknown_category; },
+        "expected the position of one of that input's categories");
+    source.inputs = inputs();
+    source.targets = targets_;
+    return source;
+  }
+
+  /// Whether new rows call for a fresh fit beside the remembered ones. That loses nothing where all are remembered,
+  /// and is the only way to a new category, or to a curve in a model that is linear.
+  bool needs_new_fit(const Source& source) const {
+    detail::require(remembered_.rows() > 0, "the model remembers none of its rows, so update would forget them; ",
+                    "fit it with remembered_rows above 0");
+    bool has_new_category = false;
+    for (std::size_t c = 0; c < inputs().size(); ++c) {
+      has_new_category = has_new_category || source.inputs[c].categories != inputs()[c].categories;
+    }
+    const bool is_linear = ensemble_.members().size() == 1 && ensemble_.members()[0].layers() == 1;
+    return remembered_.rows() == report_.rows || has_new_category || is_linear;
+  }
+
+  /// The remembered rows, and then the new ones.
+  Source after_remembered(Source source) const {
+    source.sample = remembered_.followed_by(source.sample);
+    for (Index row = 0; row < remembered_.rows(); ++row) source.sample.weights[row] *= remembered_weight();
+    for (Index& row : source.rows) row += remembered_.rows();
+    source.rows.insert(source.rows.begin(), remembered_.rows(), 0);
+    for (Index row = 0; row < remembered_.rows(); ++row) source.rows[row] = row;
+    source.ordered = source.ordered || report_.ordered;
+    source.notes.push_back(detail::concat("Fitted anew, on ", remembered_.rows(), " of the ", report_.rows,
+                                          " earlier rows and the new ones."));
+    return source;
+  }
+
+  /// Trains the members of this copy on, with new rows whose scaled or one-hot targets are given.
+  /// `weights` has one for each remembered row, and then one for each new row.
+  void go_on(Source& source, const Matrix<Wide>& targets, std::vector<double> weights, bool classes) {
+    detail::Sample<Wide>& fresh = source.sample;
+    report_.notes = std::move(source.notes);
+    report_.skipped_rows += source.skipped_rows;
+    impute(fresh.values);
+    encoder_.widen(fresh.values);
+    const Matrix<Wide> values = remembered_.followed_by(fresh).values;
+    for (Index row = 0; row < remembered_.rows(); ++row) weights[row] *= remembered_weight();
+    const Matrix<Wide> features = encoder_.template encode<Wide>(MatrixView<Wide>(values));
+    std::vector<AnyMlp<T>> members;
+    for (const AnyMlp<T>& member : ensemble_.members()) {
+      const Index m = std::ssize(members);
+      members.emplace_back(detail::rehearse(AnyMlp<Narrow>(member), features, targets, weights, classes, m, options_));
+      const double done = static_cast<double>(m + 1) / static_cast<double>(report_.members);
+      report_.cancelled = options_.progress && !options_.progress(done);
+      if (report_.cancelled) return;
+    }
+    ensemble_ = Ensemble<T>(std::move(members), ensemble_.shares());
+    report_.rows += fresh.rows();
+    report_.notes.push_back(detail::concat("Trained on with ", detail::count_of(fresh.rows(), "new row"),
+                                           "; the expected error and the calibration are those of the last full fit."));
+    const Index room = rows_to_remember();
+    const Index newer = std::min(fresh.rows(), (room * fresh.rows() + report_.rows - 1) / report_.rows);
+    remembered_ = some_of(remembered_, room - newer, report_.rows).followed_by(some_of(fresh, newer, report_.rows));
+    importance_ = detail::importance(encoder_, ensemble_, MatrixView<Wide>(remembered_.values), options_.seed);
   }
 
   /// Takes the place of `model`, unless the fit was cancelled, and returns the report.
@@ -172,6 +244,8 @@ class Estimator {
             (kept == 0 ||
              (remembered_.values.cols() == std::ssize(inputs()) && remembered_.targets.cols() == std::ssize(targets_))),
         "the remembered rows do not fit the model");
+    detail::require_between("the number of fitted rows", report_.rows, 1, Index{1} << 40);
+    detail::require_finite("the remembered rows", MatrixView<Wide>(remembered_.values));
     for (const double weight : remembered_.weights) detail::require_positive("a remembered row's weight", weight);
   }
 
@@ -194,11 +268,23 @@ class Estimator {
                                            " with the column's median or commonest category."));
   }
 
-  void remember(const detail::Sample<Wide>& sample, Index) {
-    std::vector<Index> kept = Random(options_.seed, -5).permutation(sample.rows());
-    kept.resize(std::min(sample.rows(), options_.remembered_rows));
+  /// At most the rows that the options allow, and 100 cells for each of those.
+  Index rows_to_remember() const noexcept {
+    const Index rows = std::min(options_.remembered_rows, Index{1} << 40);
+    return std::min(rows, 100 * rows / std::ssize(encoder_.inputs()));
+  }
+
+  /// Up to `count` rows, drawn at random and in their old order.
+  detail::Sample<Wide> some_of(const detail::Sample<Wide>& sample, Index count, Index draw) const {
+    std::vector<Index> kept = Random(options_.seed, -9 - draw).permutation(sample.rows());
+    kept.resize(std::min(sample.rows(), count));
     std::sort(kept.begin(), kept.end());
-    remembered_ = sample.take(kept);
+    return sample.take(kept);
+  }
+
+  /// How many rows each remembered one stands for. There is a limit, so that a few new rows can still be learnt.
+  double remembered_weight() const noexcept {
+    return std::min(10.0, static_cast<double>(report_.rows) / static_cast<double>(remembered_.rows()));
   }
 
   Encoder<T> encoder_;

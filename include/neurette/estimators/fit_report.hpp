@@ -10,7 +10,7 @@ namespace neurette {
 /// One kind of model that a fit tried.
 struct Trial {
   std::string model = {};  ///< Its sizes, rule and regularisation, in words.
-  double loss = 0;         ///< On held-out rows: the RMSE over the target's deviation, or the log-loss.
+  double loss = 0;         ///< On held-out rows: the RMSE of the scaled targets, or of the probabilities.
   double share = 0;        ///< Its part in the prediction; 0 where it lost.
   Index members = 0;       ///< Its networks in the ensemble.
 

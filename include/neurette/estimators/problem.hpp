@@ -52,9 +52,9 @@ struct Problem {
   double weight(Index row) const noexcept { return weights.empty() ? 1 : weights[row]; }
   Dataset<F> dataset(const std::vector<Index>& list) const { return {x, y, weights, RowSet(list)}; }
 
-  /// A row's squared error or log-loss, for outputs that lie `stride` apart.
+  /// A row's mean squared error, for outputs that lie `stride` apart. For classes it is the Brier score: log-loss would
+  /// count against a network the overconfidence that averaging and calibration take away.
   double loss(Index row, const F* outputs_of_row, Index stride) const noexcept {
-    if (classes) return -std::log(std::max<double>(outputs_of_row[labels[row] * stride], 1e-4));
     double sum = 0;
     for (Index k = 0; k < outputs(); ++k) {
       const double error = outputs_of_row[k * stride] - y(row, k);

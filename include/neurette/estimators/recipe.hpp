@@ -35,6 +35,8 @@ struct Recipe {
   Index batch = 64;        ///< Of Adam.
   bool relevance = false;  ///< `bayesian`: each input and each later layer has a prior of its own.
 
+  double sharpness = 1;  ///< Scales the first layer's start weights: more gives it finer detail to work with.
+
   friend bool operator==(const Recipe&, const Recipe&) = default;
 
   /// The weights of the network.
@@ -96,7 +98,11 @@ AnyMlp<F> start_network(const Problem<F>& problem, const Recipe& recipe, Seed se
   const Index units = sizes[1];
   for (Index unit = 0; unit < units; ++unit) {
     double squares = 0;
-    for (Index f = 0; f < problem.inputs(); ++f) squares += std::pow(net.parameters()[f * units + unit], 2);
+    for (Index f = 0; f < problem.inputs(); ++f) {
+      F& weight = net.parameters()[f * units + unit];
+      weight *= static_cast<F>(recipe.sharpness);
+      squares += weight * weight;
+    }
     net.bias(0)[unit] = static_cast<F>(random.uniform(-1, 1) * std::sqrt(squares));
   }
   for (const Index f : problem.constant) std::fill_n(&net.parameters()[f * units], units, F(0));
@@ -130,7 +136,7 @@ Report train_by(const Recipe& recipe, AnyMlp<F>& net, const Problem<F>& problem,
                                .weight_decay = recipe.decay,
                                .mu = 10,
                                .groups = bayesian && recipe.relevance ? relevance_groups(net) : std::vector<Index>(),
-                               .evidence_every = 4});
+                               .evidence_every = recipe.relevance ? 4 : 8});
   }
   net.parameters() = w;
   return report;

@@ -40,6 +40,18 @@ class Regressor : public Estimator<T> {
     return fit_to(with_targets(detail::source_of<Wide>(table, targets, inputs, row_weights), table));
   }
 
+  /// Goes on from the fitted model with new rows, without forgetting the old ones. While it remembers all of those,
+  /// this is a fit on both. After that, its networks train on, and are held to what they say for the remembered rows.
+  ///@{
+  FitReport update(const MatrixView<T>& x, const MatrixView<T>& y, const std::vector<double>& row_weights = {}) {
+    return update_with(this->as_update(detail::source_of<Wide>(x, y, row_weights)));
+  }
+  FitReport update(const Table& table, const std::vector<double>& row_weights = {}) {
+    return update_with(
+        with_targets(detail::source_of<Wide>(table, this->target_names(), {}, row_weights, this->inputs()), table));
+  }
+  ///@}
+
   /// The targets for each row.
   ///@{
   Matrix<T> predict(const MatrixView<T>& x) const { return means(this->checked(x)); }
@@ -116,6 +128,13 @@ class Regressor : public Estimator<T> {
     return this->commit(next, *this);
   }
 
+  FitReport update_with(Source source) {
+    if (this->needs_new_fit(source)) return fit_to(this->after_remembered(std::move(source)));
+    Regressor next = *this;
+    next.go_on(source, scaled(source.sample.targets), this->remembered().followed_by(source.sample).weights, false);
+    return this->commit(next, *this);
+  }
+
   Matrix<Wide> scaled(const Matrix<Wide>& targets) const { return scaler_.transform(targets); }
 
   double unscaled(double value, Index k) const noexcept { return value * scaler_.spread()[k] + scaler_.origin()[k]; }
@@ -126,22 +145,33 @@ class Regressor : public Estimator<T> {
     const Index count = report.scored_rows;
     this->held_out_.predicted.resize(count * truth.cols());
     for (Index k = 0; k < truth.cols(); ++k) {
-      std::vector<detail::Residual> residuals;
-      Sums ours;
-      Sums linear;
-      for (Index i = 0; i < count; ++i) {
-        const Index row = scored.rows[i];
-        const double error = (truth(row, k) - scored.mean(i, k)) * scored.error_scale[k];
-        const double linear_error = truth(row, k) - scored.linear(i, k);
-        residuals.push_back({scored.mean(i, k), scored.variance(i, k), error});
-        ours += {weights[row] * error * error, weights[row]};
-        linear += {weights[row] * linear_error * linear_error, weights[row]};
-        this->held_out_.predicted[i * truth.cols() + k] = unscaled(scored.mean(i, k), k);
+      const auto rms_error = [&](const auto& outputs, Index first) {
+        Sums sums;
+        for (Index i = first; i < count; ++i) {
+          const Index row = scored.rows[i];
+          sums += {weights[row] * std::pow(truth(row, k) - outputs(i, k), 2), weights[row]};
+        }
+        return std::sqrt(sums.mean());
+      };
+      // New rows of a log come after its last block, which alone was predicted from the past only.
+      const Index last_block = report.ordered && count > 0 ? count - count / report.folds : 0;
+      const auto expected = [&](const auto& outputs) {
+        return std::max(rms_error(outputs, 0), rms_error(outputs, last_block));
+      };
+      double scale = 1;
+      if (count > 0) {
+        const double error = expected(scored.mean) * scored.error_scale[k];
+        if (error > 0) scale = error / rms_error(scored.mean, 0);
+        report.expected_error.push_back(error * scaler_.spread()[k]);
+        report.linear_error.push_back(expected(scored.linear) * scaler_.spread()[k]);
       }
-      bars_.push_back(detail::calibrate_error_bars(residuals));
-      if (count == 0) continue;
-      report.expected_error.push_back(std::sqrt(ours.mean()) * scaler_.spread()[k]);
-      report.linear_error.push_back(std::sqrt(linear.mean()) * scaler_.spread()[k]);
+      std::vector<detail::Residual> residuals;
+      for (Index i = 0; i < count; ++i) {
+        const double mean = scored.mean(i, k);
+        residuals.push_back({mean, scored.variance(i, k), scale * (truth(scored.rows[i], k) - mean)});
+        this->held_out_.predicted[i * truth.cols() + k] = unscaled(mean, k);
+      }
+      bars_.push_back(detail::calibrate_error_bars(residuals, scored.scatter[k]));
     }
     report.student_intervals = count > 0 && count < ErrorBars::rows_to_calibrate;
     if (report.student_intervals) {

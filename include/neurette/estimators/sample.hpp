@@ -81,22 +81,34 @@ void choose_rows(Source<D>& source, Index rows, const std::vector<Index>& candid
           " rows has a target and a weight above 0");
 }
 
-/// The source for a fit on matrices.
-template <Real D, Real T, Real Y>
-Source<D> source_of(const MatrixView<T>& x, const MatrixView<Y>& y, const std::vector<double>& weights) {
+/// x1, x2, ...
+inline Names numbered(std::string_view stem, Index count) {
+  Names names;
+  for (Index c = 1; c <= count; ++c) names.push_back(concat(stem, c));
+  return names;
+}
+
+template <Real T, Real Y>
+void require_rows_to_fit(const MatrixView<T>& x, const MatrixView<Y>& y) {
   require(x.rows() == y.rows(), "x has ", x.rows(), " rows and y has ", y.rows(), "; expected the same");
   require(x.rows() > 0, "x has 0 rows; expected 1 or more");
   require(x.cols() > 0 && y.cols() > 0, "x has ", x.cols(), " columns and y has ", y.cols(), "; expected 1 or more");
   require_finite("x", x);
   require_finite("y", y);
+}
+
+/// The source for a fit on matrices.
+template <Real D, Real T, Real Y>
+Source<D> source_of(const MatrixView<T>& x, const MatrixView<Y>& y, const std::vector<double>& weights) {
+  require_rows_to_fit(x, y);
   Source<D> source;
   std::vector<Index> all(x.rows());
   for (Index row = 0; row < x.rows(); ++row) all[row] = row;
   choose_rows(source, x.rows(), all, weights);
   source.sample.values = take_rows(x.map().template cast<D>(), source.rows);
   source.sample.targets = take_rows(y.map().template cast<D>(), source.rows);
-  for (Index c = 0; c < x.cols(); ++c) source.inputs.push_back({concat("x", c + 1)});
-  for (Index c = 0; c < y.cols(); ++c) source.targets.push_back(y.cols() == 1 ? "y" : concat("y", c + 1));
+  for (const std::string& name : numbered("x", x.cols())) source.inputs.push_back({name});
+  source.targets = y.cols() == 1 ? Names("y") : numbered("y", y.cols());
   return source;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -17,8 +18,9 @@ template <Real F>
 struct Scored {
   std::vector<Index> rows = {};
   Matrix<F> mean = {};                   ///< A row for each of `rows`.
-  Matrix<F> variance = {};               ///< The members' disagreement.
+  Matrix<F> variance = {};               ///< The disagreement between the recipes.
   Matrix<F> linear = {};                 ///< The linear model's outputs.
+  std::vector<double> scatter = {};      ///< For each output, the mean disagreement that `variance` lacks.
   std::vector<double> error_scale = {};  ///< For each output, the whole ensemble's error over that of `mean`.
 };
 
@@ -44,7 +46,7 @@ struct Allowance {
     if (effort == Effort::quick) return {150, 300, 0, 0, 1, 2, 2};
     if (effort == Effort::thorough) return {3000, 10000, 4, 8, 5, 20, 40};
     if (rows > 20000) return {2000, 2000, 1, 4, 2, 4, 3};
-    return {350, 1500, rows < 500 || rows >= 1500 ? 2 : 1, 3.6, 3, 8, rows < 500 ? 16.0 : 11.0};
+    return {350, 1500, 2, rows < 500 || rows >= 1500 ? 4 : 2.7, 3, 8, rows < 500 || rows >= 1500 ? 16.0 : 11.0};
   }
 };
 
@@ -52,7 +54,7 @@ struct Allowance {
 ///
 /// 1. A linear model and a few unlike recipes are scored on some folds, and then the neighbours of the best.
 /// 2. Those that blend best are scored on more folds, which settles their shares and the error to expect.
-/// 3. Several networks of each are trained on all rows. The linear model stands alone unless they clearly beat it.
+/// 3. Several networks of each are trained on all rows. A ridge regression stands alone unless they clearly beat it.
 template <Real F>
 class Search {
  public:
@@ -173,8 +175,23 @@ class Search {
     for (Candidate<F>& each : candidates_) each.loss = contest_.loss(each.outputs, trial_folds_);
   }
 
+  /// Trains a twin of each finalist's first network, to see how much averaging several will help.
+  void measure_scatter() {
+    if (allowance_.members < 4 || options_.max_weights > 0) return;
+    std::vector<Job<F>> twins;
+    const auto is_finalist = [&](std::size_t c) { return shares_[c] > 0 && !candidates_[c].is_linear(); };
+    for (std::size_t c = 0; c < shares_.size(); ++c) {
+      if (is_finalist(c)) twins.push_back({candidates_[c].recipe, 0});
+    }
+    workshop_.run(twins, 0.7);
+    auto twin = twins.begin();
+    for (std::size_t c = 0; c < shares_.size() && !workshop_.cancelled(); ++c) {
+      if (is_finalist(c)) candidates_[c].scatter = contest_.scatter(candidates_[c], (twin++)->outputs);
+    }
+  }
+
   Shares choose(Index folds) const {
-    return contest_.choose(candidates_, folds, [this](const Shares& counts, std::size_t joining) {
+    return contest_.choose(candidates_, folds, allowance_.members, [this](const Shares& counts, std::size_t joining) {
       if (candidates_[joining].is_linear() && (joining != linear_ || !linear_may_win())) return false;
       Index members = 1;
       Index networks = candidates_[joining].is_linear() ? 0 : 1;
@@ -209,11 +226,12 @@ class Search {
       report.notes.push_back(
           concat("With only ", count_of(problem_.rows(), "row"), ", the model could not be chosen on held-out rows."));
     }
-    score(scored_folds_, 0.7, [&](std::size_t c) { return shares_[c] > 0 || c == linear_; });
+    score(scored_folds_, 0.65, [&](std::size_t c) { return shares_[c] > 0 || c == linear_; });
     if (!can_choose() || workshop_.cancelled()) return;
+    measure_scatter();
     shares_ = choose(scored_folds_);
-    if (linear_may_win() && !contest_.beats(contest_.blend(candidates_, shares_, scored_folds_),
-                                            candidates_[linear_].outputs, scored_folds_)) {
+    const Matrix<F> blend = contest_.blend(candidates_, shares_, scored_folds_);
+    if (!problem_.classes && linear_may_win() && !contest_.beats(blend, candidates_[linear_].outputs, scored_folds_)) {
       shares_ = only(linear_);
     }
   }
@@ -262,13 +280,10 @@ class Search {
     for (std::size_t c = 0; c < counts.size(); ++c) {
       for (Index m = reused(c); m < counts[c] && !is_ridge(c); ++m) jobs.push_back({candidates_[c].recipe});
     }
-    const bool has_twin =
-        counts[leader] > 1 && !problem_.classes && problem_.folds > 0 && options_.effort != Effort::quick;
-    if (has_twin) jobs.push_back({candidates_[leader].recipe, 0});
     workshop_.run(jobs, 1);
     if (workshop_.cancelled()) return {};
 
-    Found<F> found{.scored = scored(counts, has_twin ? &jobs.back() : nullptr, candidates_[leader])};
+    Found<F> found{.scored = scored(std::accumulate(counts.begin(), counts.end(), Index{0}))};
     auto job = jobs.begin();
     for (std::size_t c = 0; c < counts.size(); ++c) {
       for (Index m = 0; m < counts[c]; ++m) {
@@ -285,41 +300,34 @@ class Search {
       }
       const std::string model = is_ridge(c) ? concat("linear, ridge penalty ", two_digits(ridge_->decay()))
                                             : candidates_[c].recipe.describe(problem_.inputs(), problem_.outputs());
-      const double loss = problem_.classes ? candidates_[c].loss : std::sqrt(candidates_[c].loss);
+      const double loss = std::sqrt(candidates_[c].loss);
       if (problem_.folds > 0) report.trials.push_back({model, std::min(loss, 1e30), shares_[c], counts[c]});
       if (counts[c] > 0) report.chosen += concat(report.chosen.empty() ? "" : "; ", counts[c], " x ", model);
     }
     return found;
   }
 
-  /// Each held-out row has the output of one network of each recipe, while the ensemble averages several. A twin,
-  /// trained like the leader's first network from another start, shows the variance that averaging takes away.
-  Scored<F> scored(const std::vector<Index>& counts, const Job<F>* twin, const Candidate<F>& leader) const {
+  /// The blend on the held-out rows, standing for an ensemble of so many members.
+  Scored<F> scored(Index members) const {
     const Index rows = contest_.rows_in(scored_folds_);
     Scored<F> result{{contest_.rows().begin(), contest_.rows().begin() + rows},
                      contest_.blend(candidates_, shares_, scored_folds_),
                      Matrix<F>::Zero(rows, problem_.outputs()),
                      contest_.blend(candidates_, only(linear_), scored_folds_)};
     for (Index k = 0; k < problem_.outputs(); ++k) {
-      double within = 0;
-      for (Index i = 0; twin != nullptr && i < twin->outputs.rows(); ++i) {
-        within +=
-            std::pow(twin->outputs(i, k) - leader.outputs(i, k), 2) / static_cast<double>(2 * twin->outputs.rows());
-      }
-      double averaged_away = 0;
+      const double averaged_away = contest_.averaged_away(candidates_, shares_, members, k);
       double error = 1e-300;
-      for (std::size_t c = 0; c < counts.size(); ++c) {
-        if (counts[c] == 0) continue;
-        averaged_away += shares_[c] * shares_[c] * within * (1 - 1 / static_cast<double>(counts[c]));
+      for (std::size_t c = 0; c < shares_.size(); ++c) {
+        if (shares_[c] == 0) continue;
         for (Index i = 0; i < rows; ++i) {
           result.variance(i, k) +=
               static_cast<F>(shares_[c] * std::pow(candidates_[c].outputs(i, k) - result.mean(i, k), 2));
         }
       }
       for (Index i = 0; i < rows; ++i) {
-        result.variance(i, k) += static_cast<F>(averaged_away);
         error += std::pow(result.mean(i, k) - problem_.y(result.rows[i], k), 2) / static_cast<double>(rows);
       }
+      result.scatter.push_back(averaged_away);
       result.error_scale.push_back(std::sqrt(std::max(0.7, 1 - averaged_away / error)));
     }
     return result;

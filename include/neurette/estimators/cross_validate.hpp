@@ -1,0 +1,89 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "neurette/estimators/classifier.hpp"
+#include "neurette/estimators/regressor.hpp"
+
+namespace neurette {
+
+/// The errors of a k-fold cross-validation: each target's RMSE, or the one share of wrong labels.
+struct CrossValidation {
+  std::vector<double> error = {};                     ///< Over the rows of all folds.
+  std::vector<std::vector<double>> fold_errors = {};  ///< Of each fold.
+  std::vector<Index> fold_of = {};                    ///< Each row's fold; -1 for a row without a target.
+  bool cancelled = false;                             ///< The model's callback ended it, and `error` is empty.
+};
+
+/// A Regressor or a Classifier.
+template <class Model>
+concept AnyEstimator = std::derived_from<Model, Estimator<typename Model::Scalar>>;
+
+/// Fits a model with the options of `model` to all folds but one, in turn, and scores it on that one. Each fit scales,
+/// imputes and searches on its own rows. Rows in time order fall into contiguous blocks, and classes are stratified.
+template <AnyEstimator Model>
+CrossValidation cross_validate(const Model& model, const Table& table, const Names& targets, Index folds = 5,
+                               const Names& inputs = {}) {
+  constexpr bool has_classes = std::same_as<Model, Classifier<typename Model::Scalar>>;
+  detail::require(!targets.empty(), "no target column was named");
+  const std::vector<Index> rows = table.complete_rows(targets);
+  detail::require(folds >= 2 && folds <= std::ssize(rows), "folds is ", folds, "; expected 2 to the number of rows, ",
+                  rows.size());
+  std::vector<Index> strata;
+  if constexpr (has_classes) {
+    const std::vector<std::string> labels = take_rows(table.labels(targets[0]), rows);
+    const std::vector<std::string> classes = detail::distinct(labels);
+    for (const std::string& label : labels) strata.push_back(detail::place_of(classes, label));
+  }
+  const bool ordered = table.ordered() || model.options().ordered;
+  const std::vector<Index> dealt = detail::deal_folds(std::ssize(rows), folds, ordered, strata, model.options().seed);
+  CrossValidation result{.error = std::vector<double>(targets.size()), .fold_of = std::vector<Index>(table.rows(), -1)};
+  for (std::size_t i = 0; i < rows.size(); ++i) result.fold_of[rows[i]] = dealt[i];
+
+  for (Index fold = 0; fold < folds; ++fold) {
+    const Split split = detail::split_at(result.fold_of, fold);
+    Model fitted(model.options());
+    if (fitted.fit(table.take_rows(split.train), targets, inputs).cancelled) return {.cancelled = true};
+    const Table test = table.take_rows(split.test);
+    const auto predicted = fitted.predict(test);
+    std::vector<double>& errors = result.fold_errors.emplace_back();
+    for (Index k = 0; k < std::ssize(targets); ++k) {
+      if constexpr (has_classes) {
+        errors.push_back(1 - accuracy(test.labels(targets[k]), predicted));
+      } else {
+        errors.push_back(rmse(test.numbers(targets[k]), predicted.col(k)));
+      }
+      const double share = static_cast<double>(test.rows()) / static_cast<double>(rows.size());
+      result.error[k] += share * (has_classes ? errors[k] : errors[k] * errors[k]);
+    }
+  }
+  for (double& error : result.error) error = has_classes ? error : std::sqrt(error);
+  return result;
+}
+
+/// The same for a Regressor on matrices.
+template <Real T>
+CrossValidation cross_validate(const Regressor<T>& model, const MatrixView<detail::Deferred<double, T>>& x,
+                               const MatrixView<detail::Deferred<double, T>>& y, Index folds = 5) {
+  detail::require_rows_to_fit(x, y);
+  const Names inputs = detail::numbered("x", x.cols());
+  const Names targets = detail::numbered("y", y.cols());
+  Table table(inputs, x);
+  const Table measured(targets, y);
+  for (const Column& column : measured.columns()) table.add(column);
+  return cross_validate(model, table, targets, folds, inputs);
+}
+
+/// The same for a Classifier on a matrix and labels.
+template <Real T, detail::LabelArray Values>
+CrossValidation cross_validate(const Classifier<T>& model, const MatrixView<detail::Deferred<double, T>>& x,
+                               const Values& labels, Index folds = 5) {
+  std::vector<std::string> texts = detail::LabelledRows::of(labels).texts;
+  detail::require_rows_to_fit(x, MatrixView<double>(std::vector<double>(texts.size())));
+  const Names inputs = detail::numbered("x", x.cols());
+  return cross_validate(model, Table(inputs, x).add_text("y", std::move(texts)), "y", folds, inputs);
+}
+
+}  // namespace neurette

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "neurette/estimators/problem.hpp"
+#include "neurette/optim/lbfgs.hpp"
+#include "neurette/optim/minimiser.hpp"
+
+namespace neurette::detail {
+
+/// Trains a network on by L-BFGS. The last rows of `features` are new and have `targets`; on the rows before them it
+/// is held to its own outputs. It stops where one fold of both, chosen by `member`, no longer improves.
+template <Real F, Real Wide>
+AnyMlp<F> rehearse(AnyMlp<F> net, const Matrix<Wide>& features, const Matrix<Wide>& targets,
+                   const std::vector<double>& weights, bool classes, Index member, const FitOptions& options) {
+  Matrix<Wide> wanted = net.predict(features).template cast<Wide>();
+  wanted.bottomRows(targets.rows()) = targets;
+  const Problem<F> problem(features, std::move(wanted), weights, features.cols(), classes, false,
+                           {.seed = options.seed, .folds = 5});
+  const Split split = split_at(problem.fold_of, member % problem.folds);
+  GraphObjective<F> training = net.objective(problem.dataset(split.train));
+  GraphObjective<F> validation = net.objective(problem.dataset(split.test));
+  Vector<F> w = net.parameters();
+  Minimiser<F, Lbfgs>().minimise(training, w, {.max_epochs = 600, .patience = 60}, &validation);
+  net.parameters() = w;
+  return net;
+}
+
+}  // namespace neurette::detail
