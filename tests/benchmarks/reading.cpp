@@ -1,4 +1,4 @@
-// read_csv beside pandas, on 200 MB of short numbers and on 200 MB of full-precision ones.
+// read_csv beside pandas on 200 MB of short and of full-precision numbers, and beside itself on a tenth of the rows.
 #include <filesystem>
 
 #include "benchmarks/bench.hpp"
@@ -8,29 +8,54 @@
 
 namespace nn = neurette;
 
+namespace {
+
+void write_numbers(const std::string& path, int digits, std::size_t bytes) {
+  nn::Random random(digits);
+  std::string block;
+  for (int cell = 1; cell <= 50'000; ++cell) {
+    block += nn::rounded(100 * random.normal(), digits) + (cell % 10 == 0 ? "\n" : ",");
+  }
+  std::string text = "a,b,c,d,e,f,g,h,i,j\n";
+  while (text.size() < bytes) text += block;
+  nn::write_file(path, text);
+}
+
+struct Reading {
+  double seconds = std::numeric_limits<double>::infinity();
+  double rows = 0;
+  double sum = 0;
+};
+
+Reading time_reading(const std::string& path) {
+  Reading best;
+  for (int round = 0; round < 2; ++round) {
+    nn::Table table;
+    const double seconds = bench::once([&] { table = nn::read_csv(path); });
+    best = {std::min(best.seconds, seconds), static_cast<double>(table.rows()), table.matrix("a").sum()};
+  }
+  return best;
+}
+
+}  // namespace
+
 int main() {
   const std::string path = (std::filesystem::temp_directory_path() / "neurette-reading.csv").string();
   for (const int digits : {5, 17}) {
-    nn::Random random(digits);
-    std::string block;
-    for (int cell = 1; cell <= 500'000; ++cell) {
-      block += nn::rounded(100 * random.normal(), digits) + (cell % 10 == 0 ? "\n" : ",");
-    }
-    std::string text = "a,b,c,d,e,f,g,h,i,j\n";
-    while (text.size() < 200'000'000) text += block;
-    nn::write_file(path, text);
-
-    double ours = 1e9;
-    double sum = 0;
-    for (int round = 0; round < 2; ++round) {
-      nn::Table table;
-      ours = std::min(ours, bench::once([&] { table = nn::read_csv(path); }));
-      sum = table.matrix("a").sum();
-    }
+    write_numbers(path, digits, 20'000'000);
+    const Reading tenth = time_reading(path);
+    write_numbers(path, digits, 200'000'000);
+    const Reading ours = time_reading(path);
     const std::vector<double> pandas = bench::python("reading.py", "'" + path + "'");
     std::filesystem::remove(path);
-    if (pandas.size() == 2 && std::abs(pandas[1] - sum) > 1e-3) return std::puts("pandas read other values"), 1;
-    bench::compare("Read 200 MB of " + std::to_string(digits) + "-digit numbers", ours, "pandas",
-                   pandas.empty() ? bench::not_run : pandas[0], 1, "s");
+    if (pandas.size() == 2 && std::abs(pandas[1] - ours.sum) > 1e-3) {
+      std::puts("pandas read other values");
+      return 1;
+    }
+    const std::string numbers = std::to_string(digits) + "-digit numbers";
+    bench::compare("read 200 MB of " + numbers, ours.seconds, "pandas", pandas.empty() ? bench::not_run : pandas[0], 1,
+                   "s");
+    bench::compare("read 10x the rows of " + numbers, 1e9 * ours.seconds / ours.rows, "a row of 20 MB",
+                   1e9 * tenth.seconds / tenth.rows, 10.0 / 11);
   }
 }

@@ -62,12 +62,15 @@ struct Column {
 class Names : public std::vector<std::string> {
  public:
   Names() = default;
+  /// A vector of names, one name, or names and numbers in braces.
+  ///@{
   Names(std::vector<std::string> names) : std::vector<std::string>(std::move(names)) {}
   Names(const char* name) { emplace_back(name); }
   Names(const std::string& name) { push_back(name); }
   Names(std::initializer_list<detail::Piece> names) {
     for (const detail::Piece& name : names) emplace_back(name.text());
   }
+  ///@}
 };
 
 /// Named columns of equal length, with missing cells.

@@ -10,7 +10,9 @@
 #include <system_error>
 #include <utility>
 
-#if __has_include(<unistd.h>)
+#if defined(_WIN32)
+#include <io.h>
+#else
 #include <unistd.h>
 #endif
 
@@ -64,7 +66,9 @@ class StagedFile {
     }
     if (std::filesystem::exists(old)) std::filesystem::permissions(staged_, old.permissions(), absent);
     bool written = std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0;
-#if __has_include(<unistd.h>)
+#if defined(_WIN32)
+    written = written && _commit(_fileno(file)) == 0;
+#else
     written = written && fsync(fileno(file)) == 0;
 #endif
     if (std::fclose(file) == 0 && written) return;

@@ -26,6 +26,7 @@ class CsvReader {
 
   CsvReader(const CsvReader&) = delete;
   CsvReader& operator=(const CsvReader&) = delete;
+  /// Takes over the other's stream.
   CsvReader(CsvReader&&) = default;  // NOLINT(performance-noexcept-move-constructor): a deque allocates when moved.
 
   /// The names of all the file's columns.
