@@ -18,11 +18,14 @@ void predict_in_order(const PredictArguments& arguments, nn::Index inputs, nn::I
   nn::detail::require(std::ssize(reader.names()) == inputs, short_name(arguments.data), " has ", reader.names().size(),
                       " columns; a bare network needs just its ", inputs, " inputs, in order");
   reader.options().columns = reader.options().numbers = reader.names();
-  print_predictions(reader, nn::detail::c::names_or_numbers({}, "y", outputs), [&](const nn::Table& table) {
-    Predictions results{{}, network(table.matrix()), std::vector<unsigned>(table.rows(), nn::RowFlag::missing)};
-    for (const nn::Index row : table.complete_rows(table.names())) results.flags[row] = 0;
-    return results;
-  }, false);
+  print_predictions(
+      reader, nn::detail::c::names_or_numbers({}, "y", outputs),
+      [&](const nn::Table& table) {
+        Predictions results{{}, network(table.matrix()), std::vector<unsigned>(table.rows(), nn::RowFlag::missing)};
+        for (const nn::Index row : table.complete_rows(table.names())) results.flags[row] = 0;
+        return results;
+      },
+      false);
 }
 
 /// A Perceptron's file, whatever its activation.

@@ -37,7 +37,8 @@ void print_predictions(nn::CsvReader& reader, std::vector<std::string> names,
   for (const std::string& name : names) text += nn::csv_cell(name) + ',';
   text += flags + '\n';
 
-  const nn::Index block = std::max<nn::Index>(100, 100'000 / (std::ssize(reader.options().columns) + std::ssize(names)));
+  const nn::Index block =
+      std::max<nn::Index>(100, 100'000 / (std::ssize(reader.options().columns) + std::ssize(names)));
   nn::FlagCounts counts;
   for (; !reader.done(); text.clear()) {
     const nn::Table table = reader.next(block);

@@ -10,6 +10,7 @@
 #include "neurette/data/split.hpp"
 #include "neurette/data/table.hpp"
 #include "neurette/estimators/classifier.hpp"
+#include "neurette/estimators/cross_validate.hpp"
 #include "neurette/estimators/encoder.hpp"
 #include "neurette/estimators/ensemble.hpp"
 #include "neurette/estimators/error_bars.hpp"

@@ -19,9 +19,9 @@ double slowest(Work work) {
   for (int round = 0; round < 5; ++round) {
     MPI_Barrier(MPI_COMM_WORLD);
     least = std::min(least, bench::once([&] {
-      work();
-      MPI_Barrier(MPI_COMM_WORLD);
-    }));
+                       work();
+                       MPI_Barrier(MPI_COMM_WORLD);
+                     }));
   }
   return least;
 }
@@ -37,15 +37,15 @@ void work() {
   const nn::Matrix<double> y = x.col(0).cwiseProduct(x.col(1));
   const auto epoch = [&](const auto& rule, int epochs) {
     return 1e3 / epochs * slowest([&] {
-      nn::Mlp<double> net({8, 30, 1});
-      nn::mpi::train(MPI_COMM_WORLD, net, x, y, rule, {.max_epochs = epochs});
-    });
+             nn::Mlp<double> net({8, 30, 1});
+             nn::mpi::train(MPI_COMM_WORLD, net, x, y, rule, {.max_epochs = epochs});
+           });
   };
   const auto reduction = [&](std::size_t size) {
     std::vector<double> values(size);
     return 1e3 / 100 * slowest([&] {
-      for (int i = 0; i < 100; ++i) nn::detail::Ranks(MPI_COMM_WORLD).sum(values);
-    });
+             for (int i = 0; i < 100; ++i) nn::detail::Ranks(MPI_COMM_WORLD).sum(values);
+           });
   };
   const std::array times{epoch(nn::Rprop{}, 20), epoch(nn::LevenbergMarquardt{}, 4), reduction(303), reduction(45754)};
   for (const double time : times) {
@@ -62,8 +62,9 @@ int main(int argc, char** argv) {
     return MPI_Finalize();
   }
   const auto run = [&](int ranks) {
-    std::vector<double> times = bench::numbers_from("OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_btl=self,vader " NEURETTE_MPIEXEC " -n " +
-                                                    std::to_string(ranks) + " '" + argv[0] + "' work");
+    std::vector<double> times = bench::numbers_from(
+        "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_btl=self,vader " NEURETTE_MPIEXEC " -n " +
+        std::to_string(ranks) + " '" + argv[0] + "' work");
     times.resize(4, bench::not_run);
     return times;
   };

@@ -44,9 +44,9 @@ void growth(const std::string& name, const Rule& rule) {
     const nn::Matrix<float> x = nn::Random(1).uniform_matrix<float>(rows, 8);
     const nn::Matrix<float> y = x.col(0).cwiseProduct(x.col(1));
     return 1e3 * bench::best([&] {
-      nn::Mlp<float> net({8, 16, 1});
-      train(net, x, y, rule, {.max_epochs = 3});
-    });
+             nn::Mlp<float> net({8, 16, 1});
+             train(net, x, y, rule, {.max_epochs = 3});
+           });
   };
   bench::compare(name + " on 1,000,000 rows", time(1000000), "11 x 100,000", 11 * time(100000), 1, "ms");
 }
@@ -54,9 +54,11 @@ void growth(const std::string& name, const Rule& rule) {
 /// The seconds to compile a program at -O2.
 double compile(const std::string& source) {
   std::ofstream("compile_time.cpp") << source;
-  return bench::best([] {
-    if (std::system(NEURETTE_COMPILE " -std=c++20 -O2 -c compile_time.cpp -o compile_time.o") != 0) std::exit(1);
-  }, 0);
+  return bench::best(
+      [] {
+        if (std::system(NEURETTE_COMPILE " -std=c++20 -O2 -c compile_time.cpp -o compile_time.o") != 0) std::exit(1);
+      },
+      0);
 }
 
 void compile_time() {

@@ -57,9 +57,27 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
   if (found == std::string::npos || random.below(3) == 0) return LLVMFuzzerMutate(data, size, most);
   const std::size_t start = text.find_last_not_of(digits, found) + 1;
   const std::size_t end = std::min(text.find_first_not_of(digits, found), size);
-  constexpr std::array values{"0", "1", "-1", "2", "3", "7", "0.5", "1000", "1000000", "2147483648", "1099511627776",
-                              "\"9223372036854775807\"", "\"-9223372036854775808\"", "1e300", "-1e300", "5e-324",
-                              "\"nan\"", "\"inf\"", "\"-inf\"", "1, 1", "null"};
+  constexpr std::array values{"0",
+                              "1",
+                              "-1",
+                              "2",
+                              "3",
+                              "7",
+                              "0.5",
+                              "1000",
+                              "1000000",
+                              "2147483648",
+                              "1099511627776",
+                              "\"9223372036854775807\"",
+                              "\"-9223372036854775808\"",
+                              "1e300",
+                              "-1e300",
+                              "5e-324",
+                              "\"nan\"",
+                              "\"inf\"",
+                              "\"-inf\"",
+                              "1, 1",
+                              "null"};
   const auto choice = static_cast<std::size_t>(random.below(values.size() + 4));
   if (choice < values.size()) {
     text.replace(start, end - start, values[choice]);

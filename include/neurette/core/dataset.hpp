@@ -20,8 +20,8 @@ class RowSet {
   bool is_run() const noexcept { return list_ == nullptr; }                              ///< They follow one another.
   Index operator[](Index i) const noexcept { return is_run() ? first_ + i : list_[i]; }  ///< The i-th row.
 
-  /// Calls visit(i, the i-th row) for each. A loop over operator[] can be vectorised into masked loads from a run's null
-  /// list, each of which costs hundreds of cycles.
+  /// Calls visit(i, the i-th row) for each. A loop over operator[] can be vectorised into masked loads from a run's
+  /// null list, each of which costs hundreds of cycles.
   template <class Visit>
   void for_each(Visit visit) const {
     if (is_run()) {

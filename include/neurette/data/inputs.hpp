@@ -26,7 +26,7 @@ namespace detail {
 inline bool counts_rows(const Column& column) {
   const std::string name = fold(column.name);
   const bool named_so =
-       name.ends_with(" id") || name.starts_with("unnamed: ") || column.name.ends_with("Id") ||
+      name.ends_with(" id") || name.starts_with("unnamed: ") || column.name.ends_with("Id") ||
       is_one_of(name, {"id", "index", "idx", "row", "no", "no.", "nr", "#", "rownames", "编号", "序号"});
   if ((!named_so && !column.unnamed) || column.size() < 3) return false;
   std::vector<double> values = column.numbers;

@@ -11,7 +11,8 @@ namespace neurette::detail {
 /// Lanes past the last unit read the weights that follow and are never used; the last columns of the flat vector, which
 /// none follow, go unit by unit.
 template <Real T>
-NEURETTE_INLINE void link_for_few_rows(const Link& link, const T* parameters, Index parameter_count, Product<T>&& p) noexcept {
+NEURETTE_INLINE void link_for_few_rows(const Link& link, const T* parameters, Index parameter_count,
+                                       Product<T>&& p) noexcept {
   using V = Lanes<T>;
   const T* weights = parameters + link.offset;
   const Index readable = parameter_count - link.offset - p.width;  // the last place where a padded column can start
@@ -96,7 +97,7 @@ Matrix<T> predict_rows(const Graph<T>& graph, const T* parameters, const MatrixV
   const Index width = tile_width<T>(x.rows());
   const Index share = round_up((x.rows() + threads - 1) / threads, width);
   // More columns than a cache has ways could evict one another, and are worth copying if they are read more than once.
- const bool in_place = x.row_stride() == 1 && (x.cols() <= 8 || topology.size(1) <= 6);
+  const bool in_place = x.row_stride() == 1 && (x.cols() <= 8 || topology.size(1) <= 6);
   for_each_task(threads, threads, [&](Index task, int) {
     Tile<T> tile(graph, width, false);
     const Index end = std::min(x.rows(), (task + 1) * share);

@@ -105,7 +105,8 @@ void multiply(const Product<T>& p) noexcept {
   constexpr Index size = Lanes<T>::size;
   if (p.rows == 0) return;
   Index lane = 0;
-  // Wide strips need many registers, or few rows. They also spare broadcasts, which cost a shuffle in 16-byte registers.
+  // Wide strips need many registers, or few rows. They also spare broadcasts, which cost a shuffle in 16-byte
+  // registers.
   if (Lanes<T>::registers >= 32 || p.rows <= 2 || sizeof(Lanes<T>) == 16) {
     for (; p.width - lane >= 4 * size && p.width - lane != 5 * size; lane += 4 * size) product_strip<T, 4>(p, lane);
     if (p.width - lane >= 3 * size) {

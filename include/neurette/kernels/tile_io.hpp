@@ -37,7 +37,8 @@ void load_tile(const MatrixView<T>& data, RowSet rows, T* tile, Index width) noe
     const Index whole = rows.size() / V::size * V::size;
     for (Index c = 0; c < columns; ++c, tile += width) {
       const T* from = data.data() + rows[0] * data.row_stride() + c * step;
-      for (Index r = 0; r < width; r += V::size) (r < whole ? V::load(from + r) : V(from[rows.size() - 1])).store(tile + r);
+      for (Index r = 0; r < width; r += V::size)
+        (r < whole ? V::load(from + r) : V(from[rows.size() - 1])).store(tile + r);
       if (whole > 0) {
         V::load(from + rows.size() - V::size).store(tile + rows.size() - V::size);
       } else {

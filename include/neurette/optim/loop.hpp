@@ -109,7 +109,8 @@ Report run_epochs(const Learning& learning, Vector<T>& w, const TrainOptions& op
 
   if (report.loss <= options.goal) report.stop = Stop::goal;
   while (report.stop == Stop::max_epochs && report.epochs < options.max_epochs) {
-    if (!order.empty()) shuffle_rows(learning.rows, Random(options.seed, learning.epochs_before + report.epochs), order);
+    if (!order.empty())
+      shuffle_rows(learning.rows, Random(options.seed, learning.epochs_before + report.epochs), order);
     fallback.swap(before);
     before = w;
     Epoch epoch = learning.epoch(order.empty() ? learning.rows : RowSet(order));

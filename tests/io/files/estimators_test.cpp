@@ -23,7 +23,8 @@ const nn::Table& table() {
       const double a = 2 * random.normal();
       const double b = random.normal();
       const nn::Index kind = random.below(3);
-      values.row(row) << std::exp(a), 1e5 + b, 50 + std::sin(a) + b * b + static_cast<double>(kind) + 0.1 * random.normal(), 1e-3 * a * b;
+      values.row(row) << std::exp(a), 1e5 + b,
+          50 + std::sin(a) + b * b + static_cast<double>(kind) + 0.1 * random.normal(), 1e-3 * a * b;
       kinds.push_back(odd_names[kind]);
       classes.push_back(odd_names[(a > 0 ? 2 : 0) + (b > 0 ? 1 : 0)]);
     }

@@ -56,7 +56,7 @@ struct Figure {
   double value = 0;
   std::string_view grouping;  ///< What stood between its thousands.
   std::string_view unit;      ///< A percent or currency sign.
-  bool in_accounts = false;  ///< Negative, and written as (5) or 5-.
+  bool in_accounts = false;   ///< Negative, and written as (5) or 5-.
 };
 
 /// Reads a number that has this decimal mark, and perhaps grouped thousands, a unit, and a minus as typesetters or

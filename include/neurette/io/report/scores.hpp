@@ -30,7 +30,9 @@ struct FlagCounts {
   /// A sentence for each count that is not 0. `filled` says that the missing inputs were filled in.
   std::vector<std::string> notes(bool filled = true) const {
     std::vector<std::string> all;
-    if (missing > 0) all.push_back((filled ? "Filled in missing inputs in " : "Found missing inputs in ") + detail::counted(missing, "row") + ".");
+    if (missing > 0)
+      all.push_back((filled ? "Filled in missing inputs in " : "Found missing inputs in ") +
+                    detail::counted(missing, "row") + ".");
     if (out_of_range > 0)
       all.push_back("Found " + detail::counted(out_of_range, "row") + " outside the training range.");
     if (unknown_category > 0)
