@@ -1,0 +1,124 @@
+#pragma once
+
+#include <limits>
+
+#include "neurette/kernels/kmeans.hpp"
+#include "neurette/networks/prototypes.hpp"
+#include "neurette/optim/row_rule.hpp"
+
+namespace neurette {
+
+/// A layer in which the unit nearest to a sample wins. Its loss is half the squared distance to the winner.
+template <Real T>
+class CompetitiveLayer : public detail::Prototypes<T> {
+ public:
+  /// The first training places the units by k-means++, from its seed, unless weights() were set.
+  CompetitiveLayer(Index units, Index inputs) : detail::Prototypes<T>(units, inputs) {}
+
+ private:
+  friend struct detail::Fields;
+  static constexpr std::string_view kind = "competitive_layer";
+
+  CompetitiveLayer() = default;
+
+  template <class Self, class Visit>
+  static void fields(Self& self, Visit& visit) {
+    visit("units", self.units_);
+    visit("inputs", self.inputs_);
+    visit("parameters", self.parameters_);
+  }
+
+  void restore() const { this->require_parameters(this->checked_size()); }
+};
+
+/// Online learning: w_winner += rate (x - w_winner). A unit that wins no row moves to the worst-served row.
+struct WinnerTakesAll {
+  double rate = 0.3;          ///< The rate of the first epoch.
+  double final_rate = 0.002;  ///< That of the last.
+  Index epochs = 20;          ///< The length of the schedule; max_epochs can shorten it.
+
+  /// Throws on a value that makes no sense.
+  void check() const {
+    detail::require_share("WinnerTakesAll's rate", rate);
+    detail::require_share("WinnerTakesAll's final_rate", final_rate);
+    detail::require_at_least("WinnerTakesAll's epochs", epochs, 1);
+  }
+};
+
+/// Batch learning: each unit moves to the mean of the rows that it wins, or to the worst-served row if it wins none.
+struct KMeans {
+  double tolerance = 1e-5;  ///< It has converged when an epoch lowers the loss by less than this share.
+
+  /// Throws on a value that makes no sense.
+  void check() const { detail::require_fraction("KMeans's tolerance", tolerance); }
+};
+
+namespace detail {
+
+inline void require_row_a_unit(Index units, Index rows) {
+  require(units <= rows, "there are ", units, " units, but only ", rows, " training rows to place them on");
+}
+
+/// The start and the loss that both rules share.
+template <Real T>
+RowRule<T> competitive_rule(const Dataset<T>& data, Index units, Seed seed) {
+  return {.start =
+              [&data, units, seed](Vector<T>& w) {
+                if (!is_unplaced(w)) return;
+                require_row_a_unit(units, data.rows.size());
+                seed_centres(data, w.data(), units, Random(seed, -1));
+              },
+          .epoch = {},
+          .loss =
+              [&data, units](const Vector<T>& w, RowSet rows) {
+                return nearest_loss<T>({w.data(), units, data.x.cols()}, data, rows);
+              }};
+}
+
+}  // namespace detail
+
+/// Trains a competitive layer row by row.
+template <Real T>
+Report train(CompetitiveLayer<T>& layer, const std::type_identity_t<MatrixView<T>>& x, const WinnerTakesAll& rule,
+             const TrainOptions& options = {}) {
+  rule.check();
+  const detail::RowTraining<T> training(x, layer.inputs(), options);
+  detail::RowRule<T> steps = detail::competitive_rule(training.data(), layer.units(), options.seed);
+  steps.schedule = rule.epochs;
+  steps.epoch = [&, epoch = Index{0}](Vector<T>& w, RowSet order) mutable {
+    const double rate = training.scheduled(rule.rate, rule.final_rate, epoch++, rule.epochs);
+    detail::CentreLanes<T> units({w.data(), layer.units(), layer.inputs()});
+    Sums met;
+    for (Index i = 0; i < order.size(); ++i) {
+      const T* sample = detail::row_of(x, order[i]);
+      const T* distances = units.measure(sample, x.column_stride());
+      const Index winner = units.winner();
+      met += {training.share(order[i]) * distances[winner] / 2, training.share(order[i])};
+      units.pull(winner, static_cast<T>(training.step_towards(order[i], rate)), sample, x.column_stride());
+    }
+    units.store(w.data());
+    detail::revive_centres(training.data(), w.data(), layer.units());
+    return detail::Epoch{met.mean(), false};
+  };
+  return training.run(layer, steps);
+}
+
+/// Trains a competitive layer by k-means.
+template <Real T>
+Report train(CompetitiveLayer<T>& layer, const std::type_identity_t<MatrixView<T>>& x, const KMeans& rule,
+             const TrainOptions& options = {}) {
+  rule.check();
+  const detail::RowTraining<T> training(x, layer.inputs(), options);
+  detail::Lloyd<T> lloyd(training.data(), layer.units());
+  detail::RowRule<T> steps = detail::competitive_rule(training.data(), layer.units(), options.seed);
+  steps.order_matters = false;
+  steps.epoch = [&, before = std::numeric_limits<double>::infinity(), settled = false](Vector<T>& w, RowSet) mutable {
+    if (settled || !lloyd.step(w.data())) return detail::Epoch{.stuck = true};
+    settled = rule.tolerance > 0 && before - lloyd.loss() < rule.tolerance * lloyd.loss();
+    before = lloyd.loss();
+    return detail::Epoch{lloyd.loss() / training.weight(), false};
+  };
+  return training.run(layer, steps);
+}
+
+}  // namespace neurette
