@@ -222,9 +222,8 @@ int main(int count, char** words) {
 #ifdef _OPENMP
   omp_set_num_threads(1);
 #endif
-  const std::string half = count > 1 ? words[1] : "";
-  if (half != "sizes") compare_with_peers();
-  if (half == "peers") return 0;
+  if (bench::chosen(count, words, "peers")) compare_with_peers();
+  if (!bench::chosen(count, words, "sizes")) return 0;
   std::puts("| Work | Small | Time | Large | Time | Power measured | Power expected | |");
   supervised_sizes();
   unsupervised_sizes();

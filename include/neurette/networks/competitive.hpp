@@ -48,9 +48,13 @@ struct WinnerTakesAll {
 /// Batch learning: each unit moves to the mean of the rows that it wins, or to the worst-served row if it wins none.
 struct KMeans {
   double tolerance = 1e-5;  ///< It has converged when an epoch lowers the loss by less than this share.
+  Index starts = 0;         ///< A new layer goes on from the best of so many runs. 0 is up to 4 on small data, else 1.
 
   /// Throws on a value that makes no sense.
-  void check() const { detail::require_fraction("KMeans's tolerance", tolerance); }
+  void check() const {
+    detail::require_fraction("KMeans's tolerance", tolerance);
+    detail::require_at_least("KMeans's starts", starts, 0);
+  }
 };
 
 namespace detail {
@@ -73,6 +77,25 @@ RowRule<T> competitive_rule(const Dataset<T>& data, Index units, Seed seed) {
               [&data, units](const Vector<T>& w, RowSet rows) {
                 return nearest_loss<T>({w.data(), units, data.x.cols()}, data, rows);
               }};
+}
+
+/// Runs k-means from several starts, and leaves the best centres in w.
+template <Real T>
+void best_of_starts(const Dataset<T>& data, Index units, Index starts, const TrainOptions& options, Vector<T>& w) {
+  require_row_a_unit(units, data.rows.size());
+  Vector<T> centres(w.size());
+  double least = 0;
+  for (Index start = 0; start < starts; ++start) {
+    seed_centres(data, centres.data(), units, Random(options.seed, -1 - start));
+    Lloyd<T> lloyd(data, units);
+    double before = std::numeric_limits<double>::infinity();
+    for (Index step = 0; step < options.max_epochs && lloyd.step(centres.data()); ++step) {
+      if (!(lloyd.loss() < 0.999 * std::exchange(before, lloyd.loss()))) break;  // near enough to tell the runs apart
+    }
+    if (start > 0 && !(lloyd.loss() < least)) continue;
+    least = lloyd.loss();
+    w = centres;
+  }
 }
 
 }  // namespace detail
@@ -112,6 +135,13 @@ Report train(CompetitiveLayer<T>& layer, const std::type_identity_t<MatrixView<T
   detail::Lloyd<T> lloyd(training.data(), layer.units());
   detail::RowRule<T> steps = detail::competitive_rule(training.data(), layer.units(), options.seed);
   steps.order_matters = false;
+  const Index multiplies = training.data().rows.size() * layer.parameters().size();
+  const Index starts = rule.starts > 0 ? rule.starts : std::min<Index>(4, 200'000 / multiplies);
+  if (starts > 1) {
+    steps.start = [&](Vector<T>& w) {
+      if (detail::is_unplaced(w)) detail::best_of_starts(training.data(), layer.units(), starts, options, w);
+    };
+  }
   steps.epoch = [&, before = std::numeric_limits<double>::infinity(), settled = false](Vector<T>& w, RowSet) mutable {
     if (settled || !lloyd.step(w.data())) return detail::Epoch{.stuck = true};
     settled = rule.tolerance > 0 && before - lloyd.loss() < rule.tolerance * lloyd.loss();

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "neurette/kernels/graph_objective.hpp"
+#include "neurette/kernels/predict.hpp"
 #include "neurette/networks/flat_weights.hpp"
 #include "neurette/networks/runner.hpp"
 #include "neurette/networks/start_weights.hpp"

@@ -64,6 +64,20 @@ TEMPLATE_TEST_CASE("A competitive layer recovers separated clusters, with no dea
   CHECK(test::distance(layer.predict(centres), centres) < 0.25);
 }
 
+TEST_CASE("Several starts keep k-means out of the poor minimum of iris") {
+  const Matrix x = standardised("iris.csv", 4);
+  const auto worst_loss = [&](const nn::KMeans& rule) {
+    double worst = 0;
+    for (int seed = 0; seed < 40; ++seed) {
+      nn::CompetitiveLayer<double> layer(3, 4);
+      worst = std::max(worst, train(layer, x, rule, {.seed = seed}).loss);
+    }
+    return worst;
+  };
+  CHECK(worst_loss({}) < 0.5);
+  CHECK(worst_loss({.starts = 1}) > 0.6);
+}
+
 TEST_CASE("k-means weighs rows, and copes with fewer distinct rows than units") {
   nn::CompetitiveLayer<double> layer(2, 1);
   train(layer, Matrix{{0}, {1}, {10}, {500}}, nn::KMeans{}, {.row_weights = {3, 1, 1, 0}});
