@@ -181,8 +181,8 @@ class Boltzmann : public detail::FlatWeights<T> {
   Index hidden_ = 0;
 };
 
-/// The rule of Ackley, Hinton and Sejnowski: w_ij += rate (<s_i s_j> held - <s_i s_j> free), where the visible units
-/// are held at the rows for the first mean. The free chains run on from step to step.
+/// The rule of Ackley, Hinton and Sejnowski: w_ij += rate (mean s_i s_j held - mean s_i s_j free), where the visible
+/// units are held at the rows for the first mean. The free chains run on from step to step.
 struct BoltzmannRule {
   double rate = 0.1;      ///< The first rate; it falls to a tenth.
   Index batch_size = 16;  ///< The rows of one step, and the number of free chains.

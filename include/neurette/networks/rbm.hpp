@@ -117,7 +117,7 @@ class Rbm : public detail::FlatWeights<T> {
   Index hidden_ = 0;
 };
 
-/// Hinton's contrastive divergence: W += rate (<h v'> at the rows - <h v'> after `steps` rounds of sampling).
+/// Hinton's contrastive divergence: W += rate (mean h v' at the rows - mean h v' after `steps` rounds of sampling).
 struct ContrastiveDivergence {
   double rate = 0.1;        ///< The learning rate.
   Index batch_size = 16;    ///< The rows of one step.
