@@ -76,6 +76,12 @@ has out "'=1+1,flags"; has out "'@café,"
 runs predict "$examples/../../tests/io/files/version_1/mlp.json" - <<< $'1,2\n1,NA'
 has out "-1.29727"; has out ",missing"
 
+for kind in mlp perceptron two_layer_perceptron feedforward rbf cmac; do
+  runs export "$examples/../../tests/io/files/version_1/$kind.json" -o "$kind.c"
+  holds cc -std=c99 -Wall -Wextra -pedantic -Werror -c "$kind.c"
+done
+refuses 'kind "som"' export "$examples/../../tests/io/files/version_1/som.json" -o som.c
+
 # Failures leave every file as it was.
 mkdir safe; cp c.json iris.csv safe; ln -s iris.csv safe/link.csv
 before=$(cksum safe/*)

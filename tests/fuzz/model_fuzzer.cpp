@@ -27,6 +27,16 @@ void use(const Model& model) {
     model.transform(ones(model.columns()));
   } else if constexpr (requires { model.decode(ones(model.outputs())); }) {
     model.decode(ones(model.outputs()));
+  } else if constexpr (requires { model.energy(ones(model.units()).row(0)); }) {
+    model.energy(ones(model.units()).row(0));
+  } else if constexpr (requires { model.reconstruct(ones(model.visible())); }) {
+    model.reconstruct(ones(model.visible()));
+  } else if constexpr (requires { model.recall(ones(model.inputs()).row(0)); }) {
+    model.recall(ones(model.inputs()).row(0));
+  } else if constexpr (requires { model.policy(ones(model.inputs()).row(0)); }) {
+    model.policy(ones(model.inputs()).row(0));
+  } else if constexpr (requires(Model copy) { copy.run(ones(model.inputs())); }) {
+    Model(model).run(ones(model.inputs()));
   }
 }
 

@@ -2,10 +2,26 @@
 
 #include <string>
 
+#include "neurette/control/actor_critic.hpp"
+#include "neurette/data/class_coder.hpp"
+#include "neurette/data/scalers.hpp"
 #include "neurette/estimators/classifier.hpp"
 #include "neurette/estimators/regressor.hpp"
 #include "neurette/io/model_file.hpp"
-#include "neurette/neurette.hpp"
+#include "neurette/networks/bam.hpp"
+#include "neurette/networks/cmac.hpp"
+#include "neurette/networks/competitive.hpp"
+#include "neurette/networks/continuous_hopfield.hpp"
+#include "neurette/networks/feedforward.hpp"
+#include "neurette/networks/hebbian.hpp"
+#include "neurette/networks/hopfield.hpp"
+#include "neurette/networks/mixture_of_experts.hpp"
+#include "neurette/networks/neuron.hpp"
+#include "neurette/networks/rbf.hpp"
+#include "neurette/networks/rbm.hpp"
+#include "neurette/networks/recurrent.hpp"
+#include "neurette/networks/som.hpp"
+#include "neurette/networks/two_layer_perceptron.hpp"
 
 namespace test {
 
@@ -26,6 +42,6 @@ namespace nn = neurette;
 using EveryKind =
     Kinds<nn::AnyMlp<double>, nn::Neuron<double, nn::Threshold>, nn::Perceptron<double>, nn::TwoLayerPerceptron<double>,
           nn::MinMaxScaler<double>, nn::StandardScaler<double>, nn::ClassCoder<std::string>, nn::Ensemble<double>,
-          nn::Regressor<double>, nn::Classifier<double>>;
+          nn::Regressor<double>, nn::Classifier<double>, nn::Recurrent<double>, nn::DynamicNeuron<double>, nn::Feedforward<double>, nn::Rbf<double>, nn::Cmac<double>, nn::MixtureOfExperts<double>, nn::HebbianLayer<double>, nn::CompetitiveLayer<double>, nn::Som<double>, nn::Hopfield<double>, nn::ContinuousHopfield<double>, nn::Bam<double>, nn::Boltzmann<double>, nn::Rbm<double>, nn::ActorCritic<double>>;
 
 }  // namespace test

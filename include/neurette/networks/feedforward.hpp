@@ -118,6 +118,8 @@ class Feedforward : public detail::SupervisedNetwork<Feedforward<T, Hidden, Outp
   const std::vector<Skip>& skips() const noexcept { return skips_; }   ///< See FeedforwardOptions.
   Index inputs() const noexcept { return sizes_.front(); }             ///< The size of a sample.
   Index outputs() const noexcept { return sizes_.back(); }             ///< The size of a result.
+  const Hidden& hidden_activation() const noexcept { return hidden_; }  ///< That of every hidden layer.
+  const Output& output_activation() const noexcept { return output_; }  ///< That of the output layer.
 
   /// A copy of the weights between two layers: the units of `to` by those of `from`.
   Matrix<T> weights(Index from, Index to) const {

@@ -1,3 +1,4 @@
+#include "neurette/io/c_export/feedforward.hpp"
 #include "neurette/io/c_export/mlp.hpp"
 #include "support/check.hpp"
 #include "support/compiled_c.hpp"
@@ -23,6 +24,9 @@ TEST_CASE("Exported networks agree with the library, for each activation and vec
   check_agreement(Mlp({7, 9, 5, 2}, {.linear_path = true}, nn::Sigmoid{-1, 2, 3}, nn::Linear{2, 1}), flags);
   check_agreement(Mlp({1, 3, 5}, {.linear_path = true}, nn::Relu{}, nn::Softmax{}), flags);
   check_agreement(Mlp({3, 17, 3}, {}, nn::Gaussian{}, nn::Ramp{0.5, 2}), flags);
+  nn::Feedforward<double> masked({2, 3, 5, 4, 1}, {.skips = {{1, 3}, {0, 2}, {1, 4}}});
+  masked.set_mask(0, 1, nn::Matrix<double>{{1, 0}, {0, 1}, {1, 1}});
+  check_agreement(masked, flags);
   check_agreement(nn::Perceptron<double>(5, 2), flags);
   check_agreement(nn::Mlp<double, nn::AnyActivation, nn::PerUnit>({2, 4, 3}, {}, nn::Sign{},
                                                                   {nn::Linear{}, nn::Tanh{}, nn::Relu{}}),

@@ -12,6 +12,7 @@
 #include "neurette/data/scalers.hpp"
 #include "neurette/networks/mlp.hpp"
 #include "support/check.hpp"
+#include "support/every_kind.hpp"
 #include "support/scratch.hpp"
 
 namespace model_file_test {
@@ -82,6 +83,17 @@ TEST_CASE("A file of format version 1 loads, and is what save writes") {
   CHECK(file.holds<nn::AnyMlp<float>>());
   CHECK(!file.holds<nn::MinMaxScaler<double>>());
   CHECK(file.get<nn::AnyMlp<float>>().parameters()[0] == 0.1F);
+}
+
+TEST_CASE("A version 1 file of each kind loads, and loses nothing when it is saved again") {
+  std::size_t files = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(NEURETTE_TESTS_DIR "/io/files/version_1")) {
+    std::string saved;
+    test::EveryKind::load(nn::ModelFile(entry.path()), [&saved](const auto& model) { saved = nn::save_text(model); });
+    CHECK(saved == test::contents(entry.path().string()));
+    ++files;
+  }
+  CHECK(files == test::EveryKind::count);
 }
 
 TEST_CASE("Networks and scalers predict the same after loading") {

@@ -19,18 +19,24 @@ struct Network {
   std::vector<AnyActivation> outputs;  ///< One for the layer, or one for each unit.
 };
 
-/// That form of an Mlp, or of any network with graph(), parameters() and the two activations.
+/// These layers with the activations of `net`, and weights of 0.
 template <class Net>
-Network network_of(const Net& net) {
-  static_assert(
-      requires { AnyActivation(net.hidden_activation()); }, "Only built-in activations can be exported to C.");
-  const auto flat = net.parameters();
-  Network network{*net.graph().topology, {flat.data(), flat.data() + flat.size()}, net.hidden_activation(), {}};
+Network network_on(const Topology& topology, const Net& net) {
+  static_assert(requires { AnyActivation(net.hidden_activation()); }, "Only built-in activations can be exported to C.");
+  Network network{topology, std::vector<double>(topology.parameters()), net.hidden_activation(), {}};
   if constexpr (requires { net.output_activation().units; }) {
     network.outputs = net.output_activation().units;
   } else {
     network.outputs = {net.output_activation()};
   }
+  return network;
+}
+
+/// That form of an Mlp.
+template <class Net>
+Network network_of(const Net& net) {
+  Network network = network_on(*net.graph().topology, net);
+  std::copy_n(net.parameters().data(), network.parameters.size(), network.parameters.begin());
   return network;
 }
 
