@@ -64,7 +64,8 @@ Model load_network(const nn::ModelFile& file) {
   if (file.kind() == "mlp") return network_actions(file.get<nn::AnyMlp<double>>());
   if (file.kind() == "perceptron") return network_actions(file.get<AnyPerceptron>().layer);
   if (file.kind() == "two_layer_perceptron") return network_actions(file.get<nn::TwoLayerPerceptron<double>>());
-  if (file.kind() == "feedforward") return network_actions(file.get<nn::Feedforward<double, AnyActivation, AnyActivation>>());
+  if (file.kind() == "feedforward")
+    return network_actions(file.get<nn::Feedforward<double, AnyActivation, AnyActivation>>());
   if (file.kind() == "rbf") return network_actions(file.get<nn::Rbf<double>>());
   if (file.kind() == "cmac") return network_actions(file.get<nn::Cmac<double>>());
   return {};

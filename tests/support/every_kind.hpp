@@ -42,6 +42,10 @@ namespace nn = neurette;
 using EveryKind =
     Kinds<nn::AnyMlp<double>, nn::Neuron<double, nn::Threshold>, nn::Perceptron<double>, nn::TwoLayerPerceptron<double>,
           nn::MinMaxScaler<double>, nn::StandardScaler<double>, nn::ClassCoder<std::string>, nn::Ensemble<double>,
-          nn::Regressor<double>, nn::Classifier<double>, nn::Recurrent<double>, nn::DynamicNeuron<double>, nn::Feedforward<double>, nn::Rbf<double>, nn::Cmac<double>, nn::MixtureOfExperts<double>, nn::HebbianLayer<double>, nn::CompetitiveLayer<double>, nn::Som<double>, nn::Hopfield<double>, nn::ContinuousHopfield<double>, nn::Bam<double>, nn::Boltzmann<double>, nn::Rbm<double>, nn::ActorCritic<double>>;
+          nn::Regressor<double>, nn::Classifier<double>, nn::Recurrent<double>, nn::DynamicNeuron<double>,
+          nn::Feedforward<double>, nn::Rbf<double>, nn::Cmac<double>, nn::MixtureOfExperts<double>,
+          nn::HebbianLayer<double>, nn::CompetitiveLayer<double>, nn::Som<double>, nn::Hopfield<double>,
+          nn::ContinuousHopfield<double>, nn::Bam<double>, nn::Boltzmann<double>, nn::Rbm<double>,
+          nn::ActorCritic<double>>;
 
 }  // namespace test

@@ -114,10 +114,10 @@ class Feedforward : public detail::SupervisedNetwork<Feedforward<T, Hidden, Outp
     this->parameters_ = detail::start_weights<T>(topology_, options.start, options.range, options.seed);
   }
 
-  const std::vector<Index>& sizes() const noexcept { return sizes_; }  ///< Inputs, hidden units, outputs.
-  const std::vector<Skip>& skips() const noexcept { return skips_; }   ///< See FeedforwardOptions.
-  Index inputs() const noexcept { return sizes_.front(); }             ///< The size of a sample.
-  Index outputs() const noexcept { return sizes_.back(); }             ///< The size of a result.
+  const std::vector<Index>& sizes() const noexcept { return sizes_; }   ///< Inputs, hidden units, outputs.
+  const std::vector<Skip>& skips() const noexcept { return skips_; }    ///< See FeedforwardOptions.
+  Index inputs() const noexcept { return sizes_.front(); }              ///< The size of a sample.
+  Index outputs() const noexcept { return sizes_.back(); }              ///< The size of a result.
   const Hidden& hidden_activation() const noexcept { return hidden_; }  ///< That of every hidden layer.
   const Output& output_activation() const noexcept { return output_; }  ///< That of the output layer.
 

@@ -22,7 +22,8 @@ struct Network {
 /// These layers with the activations of `net`, and weights of 0.
 template <class Net>
 Network network_on(const Topology& topology, const Net& net) {
-  static_assert(requires { AnyActivation(net.hidden_activation()); }, "Only built-in activations can be exported to C.");
+  static_assert(
+      requires { AnyActivation(net.hidden_activation()); }, "Only built-in activations can be exported to C.");
   Network network{topology, std::vector<double>(topology.parameters()), net.hidden_activation(), {}};
   if constexpr (requires { net.output_activation().units; }) {
     network.outputs = net.output_activation().units;
