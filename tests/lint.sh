@@ -25,7 +25,7 @@ done
 
 echo "Each header compiles alone"
 clang++ "${flags[@]}" -fpch-instantiate-templates -x c++-header include/neurette/core/types.hpp -o "$build/types.pch"
-find include -name '*.hpp' -print0 |
+find include -name '*.hpp' -not -name types.hpp -print0 |
   xargs -0 -n 1 -P "$jobs" clang++ "${flags[@]}" -include-pch "$build/types.pch" -fsyntax-only -x c++-header
 
 echo "clang-tidy"

@@ -39,7 +39,7 @@ class Adam::State {
   explicit State(const Adam& rule) : rule_(rule), batches_(rule.batch_size) {}
 
   bool order_matters() const noexcept { return !batches_.is_full(); }  ///< See GradientRule.
-  void set_rate(double rate) noexcept { rule_.rate = rate; }           ///< For a schedule of the caller's own.
+  void set_rate(double value) noexcept { rule_.rate = value; }         ///< For a schedule of the caller's own.
 
   /// See GradientRule.
   template <Objective O>
@@ -73,12 +73,12 @@ class Adam::State {
   void step(T* w, const T* gradient, double scale, Index first, Index end) noexcept {
     using namespace detail;
     const double root = std::sqrt(1 - power2_);
-    const V beta1 = constant<V>(rule_.beta1);
-    const V beta2 = constant<V>(rule_.beta2);
+    const V memory1 = constant<V>(rule_.beta1);
+    const V memory2 = constant<V>(rule_.beta2);
     const V gain1 = constant<V>((1 - rule_.beta1) * scale);
     const V gain2 = constant<V>((1 - rule_.beta2) * scale * scale);
-    const V rate = constant<V>(-rule_.rate * root / (1 - power1_));
-    const V epsilon = constant<V>(rule_.epsilon * root);
+    const V stride = constant<V>(-rule_.rate * root / (1 - power1_));
+    const V guard = constant<V>(rule_.epsilon * root);
     const V keep = constant<V>(1 - rule_.rate * rule_.weight_decay);
     const V floor =
         constant<V>(sizeof(T) == 4 ? 1e-34 : 1e-290);  // likewise for the means of a weight whose gradient stays 0
@@ -86,11 +86,11 @@ class Adam::State {
     T* squares = square_.data();
     for (Index i = first; i < end; i += lanes_in<V>) {
       const V g = load<V>(gradient + i);
-      const V mean = mul_add(beta1, load<V>(means + i), mul_add(gain1, g, floor));
-      const V square = mul_add(beta2, load<V>(squares + i), mul_add(gain2 * g, g, floor));
+      const V mean = mul_add(memory1, load<V>(means + i), mul_add(gain1, g, floor));
+      const V square = mul_add(memory2, load<V>(squares + i), mul_add(gain2 * g, g, floor));
       store(means + i, mean);
       store(squares + i, square);
-      store(w + i, mul_add(rate, mean / (square_root(square) + epsilon), keep * load<V>(w + i)));
+      store(w + i, mul_add(stride, mean / (square_root(square) + guard), keep * load<V>(w + i)));
     }
   }
 
