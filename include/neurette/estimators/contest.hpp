@@ -84,7 +84,9 @@ class Contest {
   Matrix<F> blend(const std::vector<Candidate<F>>& candidates, const Shares& shares, Index folds) const {
     Matrix<F> sum = Matrix<F>::Zero(rows_in(folds), problem_.outputs());
     for (std::size_t c = 0; c < shares.size(); ++c) {
-      if (shares[c] > 0) mix(sum, 1, candidates[c].outputs, shares[c]);
+      for (Index k = 0; k < sum.cols() && shares[c] > 0; ++k) {
+        for (Index i = 0; i < sum.rows(); ++i) sum(i, k) += static_cast<F>(shares[c]) * candidates[c].outputs(i, k);
+      }
     }
     return sum;
   }
@@ -118,52 +120,88 @@ class Contest {
     return variances;
   }
 
-  /// Caruana's ensemble selection: the candidate that helps most is added again and again, and the best blend on the
-  /// way is kept. `admits(counts, c)` says whether candidate c may join those that have counts above 0.
-  template <class Admits>
-  Shares choose(const std::vector<Candidate<F>>& candidates, Index folds, Index members, Admits admits) const {
-    Shares counts(candidates.size());
-    Shares best;
-    double least = std::numeric_limits<double>::infinity();
-    Matrix<F> mean = Matrix<F>::Zero(rows_in(folds), problem_.outputs());
-    Matrix<F> trial;
-    for (int step = 1; step <= 8; ++step) {
-      std::size_t pick = candidates.size();
-      double pick_loss = 0;
-      for (std::size_t c = 0; c < candidates.size(); ++c) {
-        if (candidates[c].folds < folds || (counts[c] == 0 && !admits(counts, c))) continue;
-        trial = mean;
-        mix(trial, 1 - 1.0 / step, candidates[c].outputs, 1.0 / step);
-        Shares shares = counts;
-        ++shares[c];
-        for (double& share : shares) share /= step;
-        double trial_loss = loss(trial, folds);
-        for (Index k = 0; k < trial.cols(); ++k)
-          trial_loss -= averaged_away(candidates, shares, members, k) / static_cast<double>(trial.cols());
-        if (pick < candidates.size() && trial_loss >= pick_loss) continue;
-        pick = c;
-        pick_loss = trial_loss;
-      }
-      mix(mean, 1 - 1.0 / step, candidates.at(pick).outputs, 1.0 / step);
-      ++counts[pick];
-      if (step > 1 && !(pick_loss < least)) continue;
-      least = pick_loss;
-      best = counts;
-      for (double& share : best) share /= step;
+  /// Caruana's ensemble selection, on each of several resamplings of the rows, since one alone would follow their
+  /// noise. Candidates for which `eligible` holds get the mean of the shares, for an ensemble of so many `members`.
+  template <class Eligible>
+  Shares choose(const std::vector<Candidate<F>>& candidates, Index folds, Index members, Eligible eligible) const {
+    std::vector<std::size_t> field;
+    for (std::size_t c = 0; c < candidates.size(); ++c) {
+      if (candidates[c].folds >= folds && eligible(c)) field.push_back(c);
     }
-    return best;
+    constexpr int bags = 16;
+    Shares shares(candidates.size());
+    Random random(0, -10);
+    for (int bag = 0; bag < bags; ++bag) {
+      const Shares chosen = select(candidates, field, error_products(candidates, field, folds, random), members);
+      for (std::size_t c = 0; c < shares.size(); ++c) shares[c] += chosen[c] / bags;
+    }
+    return shares;
   }
 
  private:
-  double row_loss(const Matrix<F>& outputs, Index i) const noexcept {
-    return problem_.weight(rows_[i]) * problem_.loss(rows_[i], &outputs(i, 0), outputs.rows());
+  /// The mean product of the errors of each pair of the field, as a lower triangle, under random row weights.
+  /// The squared error of a blend is then shares' products shares.
+  std::vector<double> error_products(const std::vector<Candidate<F>>& candidates, const std::vector<std::size_t>& field,
+                                     Index folds, Random& random) const {
+    const std::size_t count = field.size();
+    std::vector<double> products(count * count);
+    std::vector<double> errors(count);
+    double total = 0;
+    for (Index i = 0; i < rows_in(folds); ++i) {
+      const double weight = -std::log(1 - random.uniform()) * problem_.weight(rows_[i]);  // the Bayesian bootstrap
+      for (Index k = 0; k < problem_.outputs(); ++k) {
+        for (std::size_t a = 0; a < count; ++a) {
+          errors[a] = candidates[field[a]].outputs(i, k) - problem_.y(rows_[i], k);
+          for (std::size_t b = 0; b <= a; ++b) products[a * count + b] += weight * errors[a] * errors[b];
+        }
+        total += weight;
+      }
+    }
+    for (double& product : products) product /= total;
+    return products;
   }
 
-  /// sum = keep sum + share outputs.
-  static void mix(Matrix<F>& sum, double keep, const Matrix<F>& outputs, double share) noexcept {
-    for (Index k = 0; k < sum.cols(); ++k) {
-      for (Index i = 0; i < sum.rows(); ++i) sum(i, k) = static_cast<F>(keep * sum(i, k) + share * outputs(i, k));
+  /// Adds the candidate that helps most again and again, and keeps the best blend on the way.
+  Shares select(const std::vector<Candidate<F>>& candidates, const std::vector<std::size_t>& field,
+                const std::vector<double>& products, Index members) const {
+    const auto loss_of = [&](const Shares& shares) {
+      double sum = 0;
+      for (std::size_t a = 0; a < field.size(); ++a) {
+        for (std::size_t b = 0; b <= a; ++b) {
+          const double both = shares[field[a]] * shares[field[b]];
+          if (both > 0) sum += (a == b ? 1 : 2) * both * products[a * field.size() + b];
+        }
+      }
+      for (Index k = 0; k < problem_.outputs(); ++k) {
+        sum -= averaged_away(candidates, shares, members, k) / static_cast<double>(problem_.outputs());
+      }
+      return std::isnan(sum) ? std::numeric_limits<double>::infinity() : sum;
+    };
+    struct Blend {
+      Shares shares;
+      double loss = 0;
+    };
+    const auto keep_better = [](Blend& kept, const Blend& other) {
+      if (kept.shares.empty() || other.loss < kept.loss) kept = other;
+    };
+    Blend latest{Shares(candidates.size())};
+    Blend best;
+    for (int step = 1; step <= 12; ++step) {
+      Blend next;
+      for (const std::size_t c : field) {
+        Shares shares = latest.shares;
+        for (double& share : shares) share *= 1 - 1.0 / step;
+        shares[c] += 1.0 / step;
+        keep_better(next, {shares, loss_of(shares)});
+      }
+      latest = next;
+      keep_better(best, latest);
     }
+    return best.shares;
+  }
+
+  double row_loss(const Matrix<F>& outputs, Index i) const noexcept {
+    return problem_.weight(rows_[i]) * problem_.loss(rows_[i], &outputs(i, 0), outputs.rows());
   }
 
   const Problem<F>& problem_;

@@ -108,10 +108,14 @@ class Menu {
             batch};
   }
 
+  static Recipe at_rate(double rate, Recipe recipe) {
+    recipe.rate = rate;
+    return recipe;
+  }
+
   /// Gaussian units that start narrow, and so follow detail that a few inputs hold.
   Recipe by_bumps(Index units, double epochs, double decay, double sharpness) const {
-    Recipe recipe = by_adam({units, units}, Gaussian{}, epochs, decay);
-    recipe.rate = 0.02;
+    Recipe recipe = at_rate(0.02, by_adam({units, units}, Gaussian{}, epochs, decay));
     recipe.sharpness = sharpness;
     return recipe;
   }
@@ -128,24 +132,28 @@ class Menu {
     const Index n = std::max(quick || rows() <= 100 ? 32 : (large ? 64 : 48),
                              static_cast<int>(std::min<Index>(problem_.outputs(), 128)));
     const double firm = problem_.classes ? 3 : 1;  // log-loss never stops growing the weights
-    entries_ = {{by_adam({n, n}, Relu{}, 160, 0.05 * firm), true, {less_sparse, deep, smooth, local, middle, bayesian}},
-                {by_adam({n, n}, Relu{}, 80, 0.1, 0.14), true, {less_sparse, sparser, sparse_smooth}},
-                {by_adam({n, n}, Relu{}, 30, 0.4 * firm, 0, 0.3), true, {middle, heavier, less_sparse, wide}},
-                {by_evidence({8}, 50, true), !quick, {sparse_smooth, smooth, bayesian, tiny, sparser}},
-                {by_adam({32, 32}, Tanh{}, 500, 0.03), false, {bayesian, deep}},
-                {by_adam({n, n, n}, Relu{}, 250, 0.02), false, {smooth, bayesian}},
-                {by_evidence({12, 12}, 100, false), false, {smooth}},
-                {by_adam({n, n}, Relu{}, 120, 0.1, 0.07), false, {sparse_smooth, middle, deep}},
-                {by_adam({n, n}, Relu{}, 80, 0.1, 0.25), false, {sparse_smooth, tiny}},
-                {by_adam({n, n}, Relu{}, 120, 0.15 * firm, 0, 0.4), false, {less_sparse, wide}},
-                {by_adam({n, n}, Relu{}, 25, 1.2 * firm, 0, 0.3), false, {tiny, sparser}},
-                {by_evidence({3}, 40, true), rows() <= 100 && !quick, {sparser}},
-                {by_adam({3 * n}, Relu{}, 80, 0.2 * firm, 0, 0.2), false, {middle}},
-                {by_adam({32, 32}, Tanh{}, 250, 0.05, 0.07), false, {smooth, less_sparse}},
-                {by_bumps(32, 500, 0.04, 3),
-                 !quick && problem_.inputs() <= 24 && rows() > 100 && rows() <= 20000,
-                 {smooth, finer, bayesian, deep}},
-                {by_bumps(n, 220, 0.03, 8), false, {deep}}};
+                                                   // In the order of Name.
+    entries_ = {
+        {by_adam({n, n}, Relu{}, 160, 0.05 * firm), true, {less_sparse, deep, smooth, local, middle, bayesian}},
+        {by_adam({n, n}, Relu{}, 80, 0.1, 0.14), true, {less_sparse, sparser, relevant, sparse_smooth}},
+        {by_adam({n, n}, Relu{}, 30, 0.4 * firm, 0, 0.3), true, {middle, heavier, less_sparse, wide}},
+        {by_evidence({8}, 50, true), !quick && !problem_.classes, {sparse_smooth, smooth, bayesian, tiny, sparser}},
+        {by_adam({32, 32}, Tanh{}, 500, 0.03), false, {bayesian, deep}},
+        {by_adam({n, n, n}, Relu{}, 250, 0.02), false, {smooth, bayesian}},
+        {by_evidence({12, 12}, 100, false), false, {smooth}},
+        {by_adam({n, n}, Relu{}, 120, 0.1, 0.07), false, {sparse_smooth, middle, deep}},
+        {by_adam({n, n}, Relu{}, 80, 0.1, 0.25), false, {sparse_smooth, tiny}},
+        {by_adam({n, n}, Relu{}, 120, 0.15 * firm, 0, 0.4), false, {less_sparse, wide}},
+        {by_adam({n, n}, Relu{}, 25, 1.2 * firm, 0, 0.3), false, {tiny, sparser}},
+        {by_evidence({3}, 40, true), rows() <= 100 && !quick && !problem_.classes, {sparser}},
+        {at_rate(0.003, by_adam({3 * n}, Relu{}, 100, 0.15 * firm, 0, 0.2)),
+         problem_.classes && !quick,
+         {middle, heavier, less_sparse}},
+        {by_adam({32, 32}, Tanh{}, 250, 0.05, 0.07), false, {smooth, less_sparse}},
+        {by_bumps(32, 500, 0.04, 3),
+         !quick && !problem_.classes && problem_.inputs() <= 24 && rows() > 100 && rows() <= 20000,
+         {smooth, finer, bayesian, deep}},
+        {by_bumps(n, 220, 0.03, 8), false, {deep}}};
     if (options_.rule != RuleName::bayesian) return;
     entries_ = {{by_evidence({12, 12}, 100, false), true},
                 {by_evidence({8}, 100, true), true},

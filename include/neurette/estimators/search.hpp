@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "neurette/estimators/allowance.hpp"
 #include "neurette/estimators/contest.hpp"
 #include "neurette/estimators/fit_report.hpp"
 #include "neurette/estimators/menu.hpp"
@@ -32,24 +33,6 @@ struct Found {
   Scored<F> scored = {};
 };
 
-/// What an effort allows. Work is counted in Menu::unit.
-struct Allowance {
-  Index trial_rows;   ///< The held-out rows on which every candidate is scored.
-  Index scored_rows;  ///< Those on which the finalists are.
-  int rounds;         ///< How often the best candidate's neighbours are tried.
-  double round_work;  ///< What those of one round may cost.
-  Index finalists;    ///< The kinds of network in the ensemble.
-  Index members;      ///< Its networks.
-  double final_work;  ///< What they may cost.
-
-  static Allowance of(Effort effort, Index rows) noexcept {
-    if (effort == Effort::quick) return {150, 300, 0, 0, 1, 2, 2};
-    if (effort == Effort::thorough) return {3000, 10000, 4, 8, 5, 20, 40};
-    if (rows > 20000) return {2000, 2000, 1, 4, 2, 4, 3};
-    return {350, 1500, 2, rows < 500 || rows >= 1500 ? 4 : 2.7, 3, 8, rows < 500 || rows >= 1500 ? 16.0 : 11.0};
-  }
-};
-
 /// Finds an ensemble for a problem:
 ///
 /// 1. A linear model and a few unlike recipes are scored on some folds, and then the neighbours of the best.
@@ -61,7 +44,7 @@ class Search {
   Search(const Problem<F>& problem, const FitOptions& options)
       : problem_(problem),
         options_(options),
-        allowance_(Allowance::of(options.effort, problem.rows())),
+        allowance_(Allowance::of(options.effort, problem.rows(), problem.classes)),
         menu_(problem, options),
         contest_(problem),
         workshop_(problem, options) {
@@ -103,6 +86,10 @@ class Search {
         !options_.hidden.empty() || options_.activation || options_.rule != RuleName::automatic || options_.members > 1;
     return (options_.linear || !asked_for_networks) &&
            (options_.max_weights == 0 || weights_of({}) <= options_.max_weights);
+  }
+
+  bool is_eligible(std::size_t c) const noexcept {
+    return !candidates_[c].is_linear() || (c == linear_ && linear_may_win());
   }
 
   void enter(const Recipe& recipe, int entry) {
@@ -177,7 +164,6 @@ class Search {
 
   /// Trains a twin of each finalist's first network, to see how much averaging several will help.
   void measure_scatter() {
-    if (allowance_.members < 4 || options_.max_weights > 0) return;
     std::vector<Job<F>> twins;
     const auto is_finalist = [&](std::size_t c) { return shares_[c] > 0 && !candidates_[c].is_linear(); };
     for (std::size_t c = 0; c < shares_.size(); ++c) {
@@ -190,21 +176,30 @@ class Search {
     }
   }
 
+  /// The best blend that is allowed: the candidate with the least share drops out until those that are left fit.
   Shares choose(Index folds) const {
-    return contest_.choose(candidates_, folds, allowance_.members, [this](const Shares& counts, std::size_t joining) {
-      if (candidates_[joining].is_linear() && (joining != linear_ || !linear_may_win())) return false;
-      Index members = 1;
-      Index networks = candidates_[joining].is_linear() ? 0 : 1;
-      Index weights = candidates_[joining].weights;
-      for (std::size_t c = 0; c < counts.size(); ++c) {
-        if (counts[c] == 0) continue;
+    std::vector<bool> in_field(candidates_.size());
+    for (std::size_t c = 0; c < in_field.size(); ++c) in_field[c] = is_eligible(c);
+    while (true) {
+      Shares shares =
+          contest_.choose(candidates_, folds, allowance_.members, [&](std::size_t c) { return in_field[c]; });
+      Index members = 0;
+      Index networks = 0;
+      Index weights = 0;
+      std::size_t least = std::max_element(shares.begin(), shares.end()) - shares.begin();
+      for (std::size_t c = 0; c < shares.size(); ++c) {
+        in_field[c] = shares[c] > 0;
+        if (!in_field[c]) continue;
         ++members;
         networks += candidates_[c].is_linear() ? 0 : 1;
         weights += candidates_[c].weights;
+        if (shares[c] < shares[least]) least = c;
       }
-      return members <= allowance_.members && networks <= allowance_.finalists &&
-             (options_.max_weights == 0 || weights <= options_.max_weights);
-    });
+      const bool fits = members <= allowance_.members && networks <= allowance_.finalists &&
+                        (options_.max_weights == 0 || weights <= options_.max_weights);
+      if (members == 1 || (fits && shares[least] > 0.04)) return shares;
+      in_field[least] = false;
+    }
   }
 
   Shares only(std::size_t winner) const {
@@ -228,12 +223,29 @@ class Search {
     }
     score(scored_folds_, 0.65, [&](std::size_t c) { return shares_[c] > 0 || c == linear_; });
     if (!can_choose() || workshop_.cancelled()) return;
-    measure_scatter();
     shares_ = choose(scored_folds_);
     const Matrix<F> blend = contest_.blend(candidates_, shares_, scored_folds_);
     if (!problem_.classes && linear_may_win() && !contest_.beats(blend, candidates_[linear_].outputs, scored_folds_)) {
       shares_ = only(linear_);
+    } else if (!problem_.classes && allowance_.members >= 4 && options_.max_weights == 0) {
+      measure_scatter();
+      shares_ = choose(scored_folds_);
+    } else if (problem_.classes && problem_.rows() < Allowance::few_labels && allowance_.members >= 10 &&
+               options_.members == 0 && options_.max_weights == 0) {
+      hedge();
     }
+  }
+
+  /// A few hundred labels cannot rank good candidates, so half of the shares go to all that came near the best.
+  void hedge() {
+    const double least = best([](const Candidate<F>&) { return true; })->loss;
+    Shares near(shares_.size());
+    for (std::size_t c = 0; c < near.size(); ++c) {
+      const double closeness = std::pow((least + 1e-9) / (candidates_[c].loss + 1e-9), 3);
+      if (is_eligible(c) && candidates_[c].folds >= scored_folds_ && closeness > 0.1) near[c] = closeness;
+    }
+    const double total = std::accumulate(near.begin(), near.end(), 0.0);
+    for (std::size_t c = 0; c < near.size() && total > 0; ++c) shares_[c] = (shares_[c] + near[c] / total) / 2;
   }
 
   /// Each candidate's members: one, and then more for whichever has the most share for each, while they are allowed.
