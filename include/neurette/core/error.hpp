@@ -10,6 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "neurette/core/types.hpp"
+
 namespace neurette {
 
 /// What every wrong argument throws. The message names the value and what was expected.
@@ -27,7 +29,7 @@ class Piece {
   Piece(std::string_view text) : text_(text) {}
   Piece(const std::string& text) : text_(text) {}
   template <class Number>
-  requires std::integral<Number> || std::floating_point<Number> Piece(Number number) {
+  requires std::integral<Number> || std::floating_point<Number> EIGEN_DONT_INLINE Piece(Number number) {
     const char* end = std::to_chars(digits_.data(), digits_.data() + digits_.size(), number).ptr;
     length_ = static_cast<std::size_t>(end - digits_.data());
   }
@@ -40,7 +42,7 @@ class Piece {
   std::size_t length_ = 0;
 };
 
-inline std::string join(std::initializer_list<Piece> pieces) {
+EIGEN_DONT_INLINE inline std::string join(std::initializer_list<Piece> pieces) {
   std::string text;
   for (const Piece& piece : pieces) text += piece.text();
   return text;
@@ -61,8 +63,9 @@ std::string concat(const Parts&... parts) {
 #endif
 }
 
+// Out of line, so that a check costs its caller one branch and little time to compile.
 template <class... Parts>
-[[noreturn]] void fail(const Parts&... parts) {
+[[noreturn]] EIGEN_DONT_INLINE void fail(const Parts&... parts) {
   fail_with({Piece(parts)...});
 }
 

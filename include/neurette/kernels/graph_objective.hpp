@@ -21,13 +21,10 @@ class GraphObjective {
 
   RowSet rows() const noexcept { return data_.rows; }
 
-  Sums loss(const Vector<T>& parameters) {
-    return sum(parameters, rows(), 0, multiplies(), [](Worker&, T*) {});
-  }
+  Sums loss(const Vector<T>& parameters) { return sum(parameters, rows(), 0, multiplies(), nullptr); }
 
   Sums gradient(const Vector<T>& parameters, Vector<T>& gradient, RowSet batch) {
-    const Sums sums = sum(parameters, batch, gradient_size(), 3 * multiplies(),
-                          [&](Worker& worker, T* total) { add_gradient(worker, parameters, total); });
+    const Sums sums = sum(parameters, batch, gradient_size(), 3 * multiplies(), &GraphObjective::add_gradient);
     read_gradient(gradient);
     return sums;
   }
@@ -36,10 +33,7 @@ class GraphObjective {
     if (!curvature_) curvature_.emplace(graph_);
     const Index first = padded<T>(gradient_size());
     const Sums sums = sum(parameters, rows(), first + curvature_->size(), multiplies() * multiplies() / 2,
-                          [&](Worker& worker, T* total) {
-                            add_gradient(worker, parameters, total);
-                            curvature_->add(worker.tile, parameters.data(), worker.scratch, total + first);
-                          });
+                          &GraphObjective::add_normal_equations);
     read_gradient(gradient);
     curvature_->unpack(sum_.data() + first, curvature);
     return sums;
@@ -62,9 +56,14 @@ class GraphObjective {
   double multiplies() const noexcept { return static_cast<double>(graph_.topology->parameters()); }
   Index gradient_size() const noexcept { return Tile<T>::gradient_size(*graph_.topology); }
 
-  static void add_gradient(Worker& worker, const Vector<T>& parameters, T* total) {
+  void add_gradient(Worker& worker, const Vector<T>& parameters, T* total) const {
     worker.tile.backward(parameters.data(), worker.tile.deltas(0));
     worker.tile.add_gradient(total);
+  }
+
+  void add_normal_equations(Worker& worker, const Vector<T>& parameters, T* total) const {
+    add_gradient(worker, parameters, total);
+    curvature_->add(worker.tile, parameters.data(), worker.scratch, total + padded<T>(gradient_size()));
   }
 
   void read_gradient(Vector<T>& gradient) const {
@@ -73,8 +72,8 @@ class GraphObjective {
   }
 
   /// Scores each tile of the rows, and lets `add` add its share to `size` sums.
-  template <class Add>
-  Sums sum(const Vector<T>& parameters, RowSet batch, Index size, double multiplies_a_row, Add add) {
+  Sums sum(const Vector<T>& parameters, RowSet batch, Index size, double multiplies_a_row,
+           void (GraphObjective::*add)(Worker&, const Vector<T>&, T*) const) {
     const Index width = tile_width<T>(batch.size());
     const int threads = RowSum<T>::threads(batch.size(), multiplies_a_row);
     if (!workers_.empty() && workers_.front().tile.width() != width) workers_.clear();
@@ -84,7 +83,7 @@ class GraphObjective {
       Sums sums;
       for (Index first = 0; first < slice.size(); first += width) {
         sums += worker.tile.score(parameters.data(), data_, slice.part(first, width));
-        add(worker, total);
+        if (add != nullptr) (this->*add)(worker, parameters, total);
       }
       return sums;
     });

@@ -37,28 +37,30 @@ struct PackedLink {
     for (Index o = 0; has_bias && o < outputs; ++o) visit(inputs * outputs + o, bias_offset() + o);
   }
 
-  /// nets = W x + b, or nets += W x for a link with no bias.
+  /// nets = W x + b, or nets += W x for a link with no bias. `Fixed` says that the sizes are constants.
+  template <bool Fixed = false>
   NEURETTE_INLINE void forward(const T* weights, const T* x, T* nets) const noexcept {
     const T* start = has_bias ? weights + bias_offset() : nets;
     const Index step = stride();
     if (thin) {
       V sums = V::load(start);
       if (outputs == 1) return (sums + V(dot(weights, x, step))).store(nets);
-      NEURETTE_UNROLL_FEW
-      for (Index o = 0; o < outputs; ++o) sums = mul_add(V(dot(weights + o * step, x, step)), V::one_at(o), sums);
+      repeat<Fixed>(outputs, [&](Index o) NEURETTE_INLINE_LAMBDA {
+        sums = mul_add(V(dot(weights + o * step, x, step)), V::one_at(o), sums);
+      });
       return sums.store(nets);
     }
     Index o = 0;
-    for (; o + 8 * V::size <= step; o += 8 * V::size) forward_strip<8>(weights + o, start + o, x, nets + o);
+    for (; o + 8 * V::size <= step; o += 8 * V::size) forward_strip<8, Fixed>(weights + o, start + o, x, nets + o);
     if (o + 4 * V::size <= step) {
-      forward_strip<4>(weights + o, start + o, x, nets + o);
+      forward_strip<4, Fixed>(weights + o, start + o, x, nets + o);
       o += 4 * V::size;
     }
     if (o + 2 * V::size <= step) {
-      forward_strip<2>(weights + o, start + o, x, nets + o);
+      forward_strip<2, Fixed>(weights + o, start + o, x, nets + o);
       o += 2 * V::size;
     }
-    if (o < step) forward_strip<1>(weights + o, start + o, x, nets + o);
+    if (o < step) forward_strip<1, Fixed>(weights + o, start + o, x, nets + o);
   }
 
   /// sums = W' deltas, plus what they held if `accumulate`, then times `scale` where that is given.
@@ -102,6 +104,16 @@ struct PackedLink {
   }
 
  private:
+  /// A loop that is unrolled where its count is a constant; elsewhere that would only take time to compile.
+  template <bool Fixed, class Body>
+  NEURETTE_INLINE static void repeat(Index count, Body body) noexcept {
+    if constexpr (Fixed) {
+      NEURETTE_UNROLL_FEW
+      for (Index i = 0; i < count; ++i) body(i);
+    } else {
+      for (Index i = 0; i < count; ++i) body(i);
+    }
+  }
   NEURETTE_INLINE static T dot(const T* a, const T* b, Index count) noexcept {
     V sum = V::load(a) * V::load(b);
     for (Index i = V::size; i < count; i += V::size) sum = mul_add(V::load(a + i), V::load(b + i), sum);
@@ -109,7 +121,7 @@ struct PackedLink {
   }
 
   /// Packets registers of units. The inputs are dealt to several sums, which do not wait for one another.
-  template <int Packets>
+  template <int Packets, bool Fixed>
   NEURETTE_INLINE void forward_strip(const T* weights, const T* start, const T* x, T* nets) const noexcept {
     constexpr int chains = std::min(4, 8 / Packets);
     const Index step = stride();
@@ -118,18 +130,18 @@ struct PackedLink {
     for (int i = 0; i < chains * Packets; ++i) {
       sums[i / Packets][i % Packets] = i < Packets ? V::load(start + i * V::size) : V(T(-0.0));
     }
-    Index first = 0;
-    NEURETTE_UNROLL_FEW
-    for (; first + chains <= inputs; first += chains, weights += chains * step) {
+    repeat<Fixed>(inputs / chains, [&](Index) NEURETTE_INLINE_LAMBDA {
       NEURETTE_UNROLL
       for (int i = 0; i < chains * Packets; ++i) {
         V& sum = sums[i / Packets][i % Packets];
-        sum = mul_add(V(x[first + i / Packets]), V::load(weights + i / Packets * step + i % Packets * V::size), sum);
+        sum = mul_add(V(x[i / Packets]), V::load(weights + i / Packets * step + i % Packets * V::size), sum);
       }
-    }
-    for (Index left = inputs % chains; left > 0; --left, ++first, weights += step) {
+      x += chains;
+      weights += chains * step;
+    });
+    for (Index left = inputs % chains; left > 0; --left, ++x, weights += step) {
       NEURETTE_UNROLL
-      for (int n = 0; n < Packets; ++n) sums[0][n] = mul_add(V(x[first]), V::load(weights + n * V::size), sums[0][n]);
+      for (int n = 0; n < Packets; ++n) sums[0][n] = mul_add(V(*x), V::load(weights + n * V::size), sums[0][n]);
     }
     NEURETTE_UNROLL
     for (int n = 0; n < Packets; ++n) {

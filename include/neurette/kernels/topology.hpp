@@ -36,7 +36,8 @@ class Topology {
       : sizes_(std::move(sizes)) {
     require_between("the number of layers, inputs included,", std::ssize(sizes_), 2, max_layers);
     for (Index layer = 0; layer <= last(); ++layer) {
-      require_between(concat("the size of layer ", layer), sizes_[layer], 1, max_units);
+      require(sizes_[layer] >= 1 && sizes_[layer] <= max_units, "the size of layer ", layer, " is ", sizes_[layer],
+              "; expected 1 to ", max_units);
       first_lines_.push_back(first_lines_.back() + sizes_[layer] + 1);
     }
     for (Index layer = 1; layer <= last(); ++layer) add_link(layer - 1, layer, true);

@@ -109,13 +109,13 @@ class FixedMlp {
   NEURETTE_INLINE void run(const T* sample, const T* input, T* output) const noexcept {
     static constexpr detail::PackedLink<T> here = link(Layer);
     alignas(detail::Lanes<T>) T units[detail::padded<T>(here.outputs)];
-    here.forward(weights_.data() + offsets[Layer], input, units);
+    here.template forward<true>(weights_.data() + offsets[Layer], input, units);
     if constexpr (Layer + 1 < layers) {
       detail::activate<T>(hidden_, units, units, nullptr, here.outputs, 1);
       run<Layer + 1>(sample, units, output);
     } else {
       static constexpr detail::PackedLink<T> path = link(layers);
-      if (linear_path_) path.forward(weights_.data() + offsets[layers], sample, units);
+      if (linear_path_) path.template forward<true>(weights_.data() + offsets[layers], sample, units);
       if (!plain_output_) detail::activate<T>(output_, units, units, nullptr, here.outputs, 1);
       for (Index k = 0; k < output_size; ++k) output[k] = units[k];
     }
