@@ -13,7 +13,7 @@ TEST_CASE("on a linear model Bayesian regularisation ends at MacKay's fixed poin
   nn::Random random(1);
   Numbers design = random.normal_matrix<double>(30, 9);
   design.col(8).setOnes();
-  const Numbers y = design * random.normal_matrix<double>(9, 1) + 2 * random.normal_matrix<double>(30, 1);
+  const Numbers y = 4 * design * random.normal_matrix<double>(9, 1) + 2 * random.normal_matrix<double>(30, 1);
   nn::Mlp<double> net({8, 1});
   nn::Trainer<double, nn::LevenbergMarquardt> trainer({.bayesian = true});
   trainer.train(net, design.leftCols(8), y, {.max_epochs = 100});
