@@ -65,6 +65,15 @@ TEST_CASE("On linear data a default fit is as good as ridge regression: 16 rows,
   }
 }
 
+TEST_CASE("A wild target does not spoil the fit of the other rows") {
+  Rows data = wave(300, 1);
+  data.y(17) = 25;
+  Model model;
+  CHECK(model.fit(data.x, data.y).chosen.find("without 1 outlying row") != std::string::npos);
+  const Rows fresh = wave(1000, 2);
+  CHECK(nn::rmse(fresh.y, model.predict(fresh.x)) < 0.15);
+}
+
 TEST_CASE("Student's factor matches the tables") {
   CHECK(std::abs(nn::detail::student_factor(0.95, 1) - 12.706) < 1e-3);
   CHECK(std::abs(nn::detail::student_factor(0.95, 10) - 2.228) < 1e-3);
@@ -100,6 +109,14 @@ TEST_CASE("Intervals widen with the level, with the noise, and away from the dat
     before = width(0, level);
   }
   CHECK_REFUSED("the level is 95", width(0, 95));
+}
+
+TEST_CASE("Intervals keep their level on a target with a long tail") {
+  const Rows train = wave(600, 1);
+  const Rows fresh = wave(2000, 2);
+  Model model;
+  model.fit(train.x, (3 * train.y).array().exp());
+  CHECK(std::abs(coverage(model.predict_interval(fresh.x), (3 * fresh.y).array().exp()) - 0.95) < 0.03);
 }
 
 TEST_CASE("Rows in time order are scored on blocks, where shuffling would flatter a drift") {

@@ -55,7 +55,7 @@ inline ErrorBars calibrate_error_bars(const std::vector<Residual>& residuals, do
   if (bars.rows < ErrorBars::rows_to_calibrate) return bars;
 
   // The noise's level and tilt that are likeliest under Laplace errors, which outliers sway less than normal ones.
-  const double total = bars.noise;
+  const double total = bars.noise + 1e-300;
   const auto cost = [&](double tilt) {
     double sum = 0;
     double centre = 0;
@@ -66,13 +66,14 @@ inline ErrorBars calibrate_error_bars(const std::vector<Residual>& residuals, do
     return count * std::log(sum + 1e-300) + tilt * centre / 2 + 2 * tilt * tilt;
   };
   bars.tilt = golden_minimum(cost, -3, 3);
-  double level = 0;
-  for (const Residual& r : residuals) level += std::exp(bars.tilt * r.mean) / count;
-  bars.noise = std::max(total - variance - scatter, total / 4) / level;
+  double size = 0;
+  for (const Residual& r : residuals) size += std::abs(r.error) * std::exp(-bars.tilt * r.mean / 2) / count;
+  const double level = std::numbers::pi / 2 * size * size;  // the variance of normal errors of that mean size
+  bars.noise = level * std::max(1 - (variance + scatter) / total, 0.25);
 
   std::vector<double> scores;
   for (const Residual& r : residuals) {
-    const double disagreement = r.variance + scatter * std::exp(bars.tilt * r.mean) / level;
+    const double disagreement = r.variance + scatter / total * level * std::exp(bars.tilt * r.mean);
     scores.push_back(r.error == 0 ? 0 : std::abs(r.error) / bars.deviation(r.mean, disagreement, 0));
   }
   std::sort(scores.begin(), scores.end());

@@ -151,7 +151,7 @@ class Menu {
          {middle, heavier, less_sparse}},
         {by_adam({32, 32}, Tanh{}, 250, 0.05, 0.07), false, {smooth, less_sparse}},
         {by_bumps(32, 500, 0.04, 3),
-         !quick && !problem_.classes && problem_.inputs() <= 24 && rows() > 100 && rows() <= 20000,
+         !quick && problem_.inputs() <= (problem_.classes ? 6 : 24) && rows() > 100 && rows() <= 20000,
          {smooth, finer, bayesian, deep}},
         {by_bumps(n, 220, 0.03, 8), false, {deep}}};
     if (options_.rule != RuleName::bayesian) return;

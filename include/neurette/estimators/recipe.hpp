@@ -37,6 +37,8 @@ struct Recipe {
 
   double sharpness = 1;  ///< Scales the first layer's start weights: more gives it finer detail to work with.
 
+  std::vector<Index> without = {};  ///< Outlying rows that it does not train on, in rising order.
+
   friend bool operator==(const Recipe&, const Recipe&) = default;
 
   /// The weights of the network.
@@ -64,6 +66,7 @@ struct Recipe {
     if (rule != RuleName::bayesian && decay > 0) text += ", decay " + two_digits(decay);
     if (sparsity > 0) text += ", sparsity " + two_digits(sparsity);
     if (dropout > 0) text += ", dropout " + two_digits(dropout);
+    if (!without.empty()) text += ", without " + count_of(std::ssize(without), "outlying row");
     return relevance ? text + ", a prior for each input" : text;
   }
 };

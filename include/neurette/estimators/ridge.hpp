@@ -60,6 +60,23 @@ class Ridge {
   /// Each row's prediction by the fit that left out its fold.
   const Matrix<F>& held_out() const noexcept { return held_out_; }
 
+  /// The rows whose held-out error is over 12 times the median one, which is 8 deviations of normal errors. None
+  /// where they are over a twentieth of all rows, as they are then the shape of the data.
+  std::vector<Index> outliers() const {
+    std::vector<double> squares(problem_.rows());
+    for (Index row = 0; row < problem_.rows(); ++row)
+      squares[row] = problem_.loss(row, &held_out_(row, 0), problem_.rows());
+    std::vector<double> sorted = squares;
+    std::sort(sorted.begin(), sorted.end());
+    const double limit = std::max(144 * sorted[sorted.size() / 2], 1e-6);
+    std::vector<Index> rows;
+    for (Index row = 0; row < problem_.rows(); ++row) {
+      if (squares[row] > limit) rows.push_back(row);
+    }
+    if (20 * std::ssize(rows) > problem_.rows()) rows.clear();
+    return rows;
+  }
+
   /// The fit to all rows.
   AnyMlp<Wide> network() const {
     AnyMlp<Wide> net({problem_.inputs(), problem_.outputs()});

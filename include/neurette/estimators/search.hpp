@@ -92,7 +92,8 @@ class Search {
     return !candidates_[c].is_linear() || (c == linear_ && linear_may_win());
   }
 
-  void enter(const Recipe& recipe, int entry) {
+  void enter(Recipe recipe, int entry, const std::vector<Index>& without = {}) {
+    recipe.without = without;
     candidates_.push_back(
         {recipe, weights_of(recipe), entry, 0, Matrix<F>::Zero(contest_.rows_in(scored_folds_), problem_.outputs())});
   }
@@ -106,9 +107,14 @@ class Search {
     } else {
       for (const Recipe& recipe : menu_.linear()) enter(recipe, -1);
     }
+    // Whether a wild target is an error or the truth is left to the held-out rows, wild ones included.
+    const std::vector<Index> outliers =
+        ridge_ && options_.rule == RuleName::automatic ? ridge_->outliers() : std::vector<Index>();
     const auto& entries = menu_.entries();
     for (int e = 0; e < std::ssize(entries); ++e) {
-      if (entries[e].first && entries[e].allowed) enter(entries[e].recipe, e);
+      if (!entries[e].first || !entries[e].allowed) continue;
+      enter(entries[e].recipe, e);
+      if (!outliers.empty()) enter(entries[e].recipe, e, outliers);
     }
     for (int e = 0; e < std::ssize(entries) && candidates_.back().is_linear(); ++e) {
       if (entries[e].allowed) enter(entries[e].recipe, e);
@@ -132,13 +138,14 @@ class Search {
     Candidate<F>* leader = best([](const Candidate<F>& c) { return !c.is_linear() && !c.followed; });
     if (leader == nullptr) return;
     leader->followed = true;
+    const std::vector<Index> without = leader->recipe.without;
     double budget = allowance_.round_work * menu_.unit();
     for (const int e : menu_.entries()[leader->entry].next) {
       const auto& entry = menu_.entries()[e];
       const auto is_it = [e](const Candidate<F>& c) { return c.entry == e; };
       if (!entry.allowed || menu_.work(entry.recipe) > budget || best(is_it) != nullptr) continue;
       budget -= menu_.work(entry.recipe);
-      enter(entry.recipe, e);
+      enter(entry.recipe, e, without);
     }
   }
 

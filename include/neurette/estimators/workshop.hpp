@@ -61,7 +61,9 @@ class Workshop {
   }
 
   void train(Job<F>& job, Seed seed, const std::function<bool(const Progress&)>& callback) const {
-    const Split split = split_at(problem_.fold_of, job.fold);
+    Split split = split_at(problem_.fold_of, job.fold);
+    const std::vector<Index>& without = job.recipe.without;
+    std::erase_if(split.train, [&](Index row) { return std::binary_search(without.begin(), without.end(), row); });
     if (!job.net) job.net = start_network(problem_, job.recipe, seed);
     job.report = train_by(job.recipe, *job.net, problem_, split.train, seed, callback);
     job.outputs = job.net->predict(take_rows(problem_.x, split.test));
