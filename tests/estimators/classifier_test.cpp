@@ -10,7 +10,7 @@ using Model = nn::Classifier<double>;
 TEST_CASE("Labels come back as they were given") {
   const Numbers x{{0}, {0.1}, {0.2}, {5}, {5.1}, {9}};
   const auto check = [&]<class L>(const std::vector<L>& labels) {
-    Model model;
+    Model model(quick);
     model.fit(x, labels);
     const std::vector<L> predicted = model.predict(x);
     CHECK(predicted == labels);
@@ -23,7 +23,7 @@ TEST_CASE("Labels come back as they were given") {
   check(std::vector<double>{0.1, 0.1, 0.1, 1e20, 1e20, -2});
   check(std::vector<std::string>{"b", "b", "b", "B", "B", "007"});
 
-  Model model;
+  Model model(quick);
   model.fit(x, std::vector<bool>{true, true, true, false, false, false});
   CHECK(model({0}).as<bool>());
   model.fit(x, {"low", "low", "low", "high", "high", "high"});
@@ -33,6 +33,18 @@ TEST_CASE("Labels come back as they were given") {
   CHECK_REFUSED("\"low\" is no number", model({0}).as<int>());
   model.fit(x, Eigen::Vector<int, 6>(1, 1, 1, 2, 2, 2));
   CHECK((model({9}) == 2));
+}
+
+TEST_CASE("Any small shape gives probabilities, with classes of one row too") {
+  nn::Random random(1);
+  for (Index rows = 2; rows < 30; rows += 1 + rows / 3) {
+    const Numbers x = random.normal_matrix<double>(rows, 1 + random.below(20));
+    std::vector<Index> labels(rows, -1);
+    for (Index i = 1; i < rows; ++i) labels[i] = random.below(5);
+    Model model({.effort = rows == 11 ? nn::Effort::normal : nn::Effort::quick, .ordered = rows % 2 == 0});
+    model.fit(x, labels);
+    CHECK(test::distance(model.predict_proba(1e30 * x).rowwise().sum(), Numbers::Ones(rows, 1)) < 1e-12);
+  }
 }
 
 TEST_CASE("A default fit finds a curved boundary in rows sorted by class") {

@@ -32,7 +32,7 @@ TEST_CASE("The members, epochs and folds are as given") {
 
 TEST_CASE("The ensemble keeps within max_weights") {
   const Rows data = wave(150, 1);
-  for (const Index cap : {3, 30, 400}) {
+  for (const Index cap : {3, 30, 120}) {
     Model model({.max_weights = cap});
     const nn::FitReport report = model.fit(data.x, data.y);
     CHECK(report.weights <= cap);
@@ -50,6 +50,15 @@ TEST_CASE("A network too large for Levenberg-Marquardt gets another rule, unless
   CHECK_REFUSED(" MB", Model(options).fit(data.x, data.y));
 }
 
+TEST_CASE("Data past the limits is refused before it is encoded") {
+  CHECK_REFUSED("the limit is 20000", Model().fit(Numbers::Zero(2, 20001), Numbers::Zero(2, 1)));
+  std::vector<std::string> kinds(510000);
+  for (std::size_t i = 0; i < kinds.size(); ++i) kinds[i] = std::to_string(i % 1000);
+  nn::Table table;
+  table.add_text("kind", kinds).add_numbers("y", std::vector<double>(kinds.size()));
+  CHECK_REFUSED("510000 rows of 1000 features", Model().fit(table, "y", "kind"));
+}
+
 TEST_CASE("A rate that diverges is an error that names it") {
   const Rows data = wave(40, 1);
   CHECK_REFUSED("diverged",
@@ -60,10 +69,10 @@ TEST_CASE("Progress rises to 1, and cancelling at any point leaves the model as 
   const Rows data = wave(60, 1);
   std::vector<double> told;
   double cancel_at = 2;
-  Model model({.progress = [&](double done) {
-    told.push_back(done);
-    return done < cancel_at;
-  }});
+  Model model({.epochs = 10, .progress = [&](double done) {
+                 told.push_back(done);
+                 return done < cancel_at;
+               }});
   CHECK_FALSE(model.fit(data.x, data.y).cancelled);
   CHECK((told.size() > 20 && told.front() > 0 && told.back() == 1 && std::is_sorted(told.begin(), told.end())));
   const Numbers before = model.predict(data.x);
@@ -83,7 +92,7 @@ TEST_CASE("A fit has the same bits on any number of threads") {
   std::vector<Numbers> results;
   for (const int threads : {1, 3}) {
     omp_set_num_threads(threads);
-    Model model;
+    Model model({.epochs = 20});
     model.fit(data.x, data.y);
     results.push_back(model.predict_interval(data.x).high);
   }

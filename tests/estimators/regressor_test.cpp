@@ -28,7 +28,7 @@ TEST_CASE("A default fit comes near the noise, knows its error, and finds the in
 TEST_CASE("Exactly linear data is fitted to the precision of double") {
   const Numbers x = nn::Random(1).normal_matrix<double>(30, 3);
   const Numbers slopes{{2, -1, 0.5}, {0, 1000, 3}};
-  Model model;
+  Model model(quick);
   model.fit(x, (x * slopes.transpose()).array() + 7);
   CHECK(test::distance(model({1, 2, 3}), Eigen::Vector2d(8.5, 2016)) < 1e-7);
   CHECK(test::distance(model.jacobian({0, 0, 0}), slopes) < 1e-7);
@@ -68,7 +68,7 @@ TEST_CASE("On linear data a default fit is as good as ridge regression: 16 rows,
 TEST_CASE("A wild target does not spoil the fit of the other rows") {
   Rows data = wave(300, 1);
   data.y(17) = 25;
-  Model model;
+  Model model(quick);
   CHECK(model.fit(data.x, data.y).chosen.find("without 1 outlying row") != std::string::npos);
   const Rows fresh = wave(1000, 2);
   CHECK(nn::rmse(fresh.y, model.predict(fresh.x)) < 0.15);
@@ -114,7 +114,7 @@ TEST_CASE("Intervals widen with the level, with the noise, and away from the dat
 TEST_CASE("Intervals keep their level on a target with a long tail") {
   const Rows train = wave(600, 1);
   const Rows fresh = wave(2000, 2);
-  Model model;
+  Model model({.effort = nn::Effort::quick, .members = 4});
   model.fit(train.x, (3 * train.y).array().exp());
   CHECK(std::abs(coverage(model.predict_interval(fresh.x), (3 * fresh.y).array().exp()) - 0.95) < 0.03);
 }

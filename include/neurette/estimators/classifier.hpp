@@ -199,8 +199,8 @@ class Classifier : public Estimator<T> {
     std::vector<double> totals(classes_.size());
     for (Index row = 0; row < sample.rows(); ++row)
       totals[static_cast<Index>(sample.targets(row, 0))] += sample.weights[row];
-    std::vector<double> factors;
-    for (const double total : totals) factors.push_back(this->options_.balance_classes ? 1 / total : 1);
+    std::vector<double> factors = totals;
+    for (double& factor : factors) factor = this->options_.balance_classes ? 1 / factor : 1;
     for (const ClassWeight& each : this->options_.class_weights) {
       const auto found = detail::match_name(classes_, each.label.text());
       detail::require(found.has_value(), "class_weights names ", detail::in_quotes(each.label.text()),

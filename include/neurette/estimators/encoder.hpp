@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <string>
-#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "neurette/data/inputs.hpp"
@@ -86,6 +86,9 @@ struct Feature {
 /// The most features that an estimator takes: one for each number and each category.
 inline constexpr Index max_features = 20000;
 
+/// The most rows times features that an estimator is fitted to. Each takes about 20 bytes.
+inline constexpr Index max_feature_cells = 500'000'000;
+
 /// Turns an estimator's inputs, in the user's units, into the features that its networks read.
 template <Real T>
 class Encoder {
@@ -112,6 +115,9 @@ class Encoder {
     }
     detail::require(std::ssize(features_) <= max_features, "the inputs make ", features_.size(),
                     " features, one for each number and each category; the limit is ", max_features);
+    detail::require(values.rows() <= max_feature_cells / std::max<Index>(std::ssize(features_), 1), "there are ",
+                    values.rows(), " rows of ", features_.size(), " features; the limit is ", max_feature_cells,
+                    " cells in all");
     features_.insert(features_.end(), compressed.begin(), compressed.end());
   }
 

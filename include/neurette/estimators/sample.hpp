@@ -171,9 +171,9 @@ inline void require_no_infinity(const Table& table, const Column& column) {
 /// `known` from an earlier fit; with neither, choose_inputs does.
 template <Real D>
 Source<D> source_of(const Table& table, const Names& targets, Names names, const std::vector<double>& weights,
-                    std::vector<InputColumn> known = {}) {
+                    const std::vector<InputColumn>& known = {}) {
   require(!targets.empty(), "no target column was named");
-  Source<D> source{.inputs = std::move(known), .ordered = table.ordered()};
+  Source<D> source{.inputs = known, .ordered = table.ordered()};
   for (const std::string& name : targets) {
     source.targets.push_back(table.column(name).name);
     require_no_infinity(table, table.column(name));
