@@ -63,6 +63,33 @@ struct EvaluateArguments {
   std::string report;
   Reading reading;
   bool json = false;
+  long warmup = -1;  ///< Below 0 is not given.
+};
+
+struct IdentifyArguments {
+  std::vector<std::string> logs;
+  std::string output;
+  std::string report;
+  Reading reading;
+  List inputs;
+  List outputs;
+  std::string time;
+  std::string effort = "normal";
+  std::vector<long> delays;
+  std::vector<long> hidden;
+  std::int64_t seed = 0;
+  long output_lags = -1;  ///< Below 0 is not given.
+  long input_lags = -1;
+  long horizon = 0;
+  double period = 1;
+  bool linear = false;
+};
+
+struct SimulateArguments {
+  std::string model;
+  std::string data;
+  Reading reading;
+  long warmup = -1;
 };
 
 struct ExportArguments {
@@ -74,6 +101,8 @@ struct ExportArguments {
 void fit(const FitArguments& arguments);
 void predict(const PredictArguments& arguments);
 void evaluate(const EvaluateArguments& arguments);
+void identify(const IdentifyArguments& arguments);
+void simulate(const SimulateArguments& arguments);
 void export_model(const ExportArguments& arguments);
 void info(const std::string& model);
 

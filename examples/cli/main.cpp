@@ -105,13 +105,60 @@ void add_predict(CLI::App& app) {
   add_reading(command, a.reading);
 }
 
+void add_warmup(CLI::App& command, long& warmup) {
+  command
+      .add_option("--warmup", warmup, "The rows whose measured outputs a plant starts from; its longest lag by default")
+      ->check(CLI::Range(0, 1000000000).description(""));
+}
+
 void add_evaluate(CLI::App& app) {
   auto [command, a] = add_command(app, "evaluate", "Score a model on a table that has its targets", evaluate,
                                   "  neurette evaluate concrete.json new.csv --report check.html");
   command.add_option("MODEL", a.model, model_help)->required();
   command.add_option("DATA", a.data, table_help)->required();
   command.add_flag("--json", a.json, "Print the scores as JSON");
+  add_warmup(command, a.warmup);
   command.add_option("--report", a.report, "Write an HTML report")->type_name("FILE");
+  add_reading(command, a.reading);
+}
+
+void add_identify(CLI::App& app) {
+  auto [command, a] = add_command(
+      app, "identify", "Learn a plant's dynamics from logs of its inputs and outputs", identify,
+      "  neurette identify tank.csv --input pump,inflow --output level --time t --report tank.html -o tank.json\n"
+      "  neurette identify monday.csv friday.csv --input 2 --output 3,4 -o reactor.json");
+  command.add_option("LOG", a.logs, "Tables with one sample a row; - is standard input")->required();
+  add_list(command, "--input", a.inputs, "COL[,COL]", "What drives the plant; none for a time series");
+  add_list(command, "--output", a.outputs, "COL[,COL]", "What it answers with")->required();
+  CLI::Option* time = command.add_option("--time", a.time, "Numbers or timestamps, which give the period and the gaps");
+  command.add_option("--period", a.period, "The time between rows, where no column has it")
+      ->excludes(time->type_name("COL"));
+  command.add_option("--seed", a.seed, "The same seed gives the same model");
+  command.add_option("--effort", a.effort, "How long to train")->check(CLI::IsMember({"quick", "normal", "thorough"}));
+  command.add_option("--report", a.report, "Write an HTML report")->type_name("FILE");
+  command.add_option("-o", a.output, "The plant file to write")->type_name("FILE")->required();
+
+  const auto by_hand = [](CLI::Option* option) {
+    return option->group("Chosen from the log unless given")->check(CLI::Range(0, 1000000).description(""));
+  };
+  const auto listed = [](CLI::Option* option) {
+    return option->type_name("N[,N]")->delimiter(',')->allow_extra_args(false);
+  };
+  by_hand(command.add_option("--output-lags", a.output_lags, "The past values of each output"));
+  by_hand(command.add_option("--input-lags", a.input_lags, "The values of each input"));
+  by_hand(listed(command.add_option("--delay", a.delays, "Each input's dead time in samples, or one for all")));
+  CLI::Option* hidden = by_hand(listed(command.add_option("--hidden", a.hidden, "The units of each hidden layer")));
+  command.add_flag("--linear", a.linear, "No hidden layer")->excludes(hidden)->group(hidden->get_group());
+  by_hand(command.add_option("--horizon", a.horizon, "The longest free run to train on; short for an unstable plant"));
+  add_reading(command, a.reading);
+}
+
+void add_simulate(CLI::App& app) {
+  auto [command, a] = add_command(app, "simulate", "Print a plant's free run under a log's inputs, as CSV", simulate,
+                                  "  neurette simulate tank.json plan.csv --warmup 1 > levels.csv");
+  command.add_option("PLANT", a.model, "A file from identify")->required();
+  command.add_option("LOG", a.data, table_help)->required();
+  add_warmup(command, a.warmup);
   add_reading(command, a.reading);
 }
 
@@ -138,6 +185,8 @@ int main(int argc, char** argv) {
   cli::add_fit(app);
   cli::add_predict(app);
   cli::add_evaluate(app);
+  cli::add_identify(app);
+  cli::add_simulate(app);
   cli::add_export(app);
   cli::add_info(app);
   app.footer(

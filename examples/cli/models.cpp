@@ -10,6 +10,8 @@ namespace {
 Model load_model(const nn::ModelFile& file) {
   if (file.kind() == "regressor") return load_regressor(file);
   if (file.kind() == "classifier") return load_classifier(file);
+  if (file.kind() == "narx" || file.kind() == "adaptive_plant") return load_plant(file);
+  if (file.kind() == "predictive" || file.kind() == "model_reference") return load_controller(file);
   return load_network(file);
 }
 
@@ -41,6 +43,11 @@ void evaluate(const EvaluateArguments& arguments) {
   require_one_standard_input(arguments.model, arguments.data);
   require_outputs({arguments.report}, {arguments.model, arguments.data});
   action_of(arguments.model, &Model::evaluate, "evaluate")(arguments);
+}
+
+void simulate(const SimulateArguments& arguments) {
+  require_one_standard_input(arguments.model, arguments.data);
+  action_of(arguments.model, &Model::simulate, "simulate")(arguments);
 }
 
 void export_model(const ExportArguments& arguments) {

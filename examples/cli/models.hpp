@@ -18,11 +18,14 @@ struct Model {
   std::function<nn::CExport(const ExportArguments&)> export_c = {};
   std::function<void(const PredictArguments&)> predict = {};
   std::function<void(const EvaluateArguments&)> evaluate = {};
+  std::function<void(const SimulateArguments&)> simulate = {};
 };
 
 /// Each loads a file of its kinds; models.cpp says which.
 Model load_regressor(const nn::ModelFile& file);
 Model load_classifier(const nn::ModelFile& file);
+Model load_plant(const nn::ModelFile& file);
+Model load_controller(const nn::ModelFile& file);
 Model load_network(const nn::ModelFile& file);
 
 }  // namespace cli

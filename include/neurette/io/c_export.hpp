@@ -6,4 +6,5 @@
 #include "neurette/io/c_export/feedforward.hpp"
 #include "neurette/io/c_export/files.hpp"
 #include "neurette/io/c_export/mlp.hpp"
+#include "neurette/io/c_export/predictive.hpp"
 #include "neurette/io/c_export/rbf.hpp"

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <span>
+
+#include "neurette/control/loop_setup.hpp"
+
+namespace neurette {
+
+/// The real-time calls of a controller. `Derived` has `start(past_u, past_y)`, which returns the last moved inputs, and
+/// `decide(reference, latest, disturbances, u)`, which updates them and returns the flags.
+template <Real T, class Derived>
+class Controller {
+ public:
+  using Scalar = T;  ///< float or double.
+
+  /// Takes over without a bump from the end of a log, whose rows hold all inputs and outputs up to the last sample.
+  /// One row will do for a plant at rest.
+  ///@{
+  void reset(const MatrixView<T>& past_u, const MatrixView<T>& past_y) {
+    input_ = self().start(past_u, past_y);
+    flags_ = 0;
+  }
+  void reset(T u, T y) { reset(detail::one_row(u), detail::one_row(y)); }
+  ///@}
+
+  /// From the reference and the outputs and disturbances just measured, the moved inputs to apply now. It allocates
+  /// nothing and takes bounded time. Where a value is not finite or a size is wrong, it holds the inputs and sets
+  /// ControlFlag::missing. Before `reset` it gives NaN.
+  const Vector<T>& step(std::span<const T> reference, std::span<const T> latest,
+                        std::span<const T> disturbances = {}) noexcept {
+    if ((flags_ & ControlFlag::not_reset) == 0) flags_ = self().decide(reference, latest, disturbances, input_);
+    return input_;
+  }
+
+  /// The same for Eigen vectors.
+  template <class Reference, class Latest, class Disturbances = Eigen::Matrix<T, 0, 1>>
+  const Vector<T>& step(const Eigen::PlainObjectBase<Reference>& reference,
+                        const Eigen::PlainObjectBase<Latest>& latest, const Disturbances& disturbances = {}) noexcept {
+    static_assert(Reference::IsVectorAtCompileTime != 0 || Reference::IsRowMajor != 0,
+                  "A reference over several samples needs row-major storage.");
+    return step(detail::span_of(reference), detail::span_of(latest), detail::span_of(disturbances));
+  }
+
+  /// The same for one output and one moved input, without and with a measured disturbance.
+  ///@{
+  T step(T reference, T latest) noexcept { return single(step({&reference, 1}, {&latest, 1})); }
+  T step(T reference, T latest, T disturbance) noexcept {
+    return single(step({&reference, 1}, {&latest, 1}, {&disturbance, 1}));
+  }
+  ///@}
+
+  /// What the last step met: 0, or a sum of ControlFlag values.
+  int flags() const noexcept { return flags_; }
+
+ protected:
+  /// Waits for `reset`.
+  void await_reset(Index moved) {
+    input_.setConstant(moved, std::numeric_limits<T>::quiet_NaN());
+    flags_ = ControlFlag::not_reset;
+  }
+
+  /// Writes the sound measured disturbances, scaled, into a row, and returns the flags that all the values earn.
+  static int read_signals(const PlantModel<T>& model, const detail::LoopSetup<T>& loop, std::span<const T> latest,
+                          std::span<const T> disturbances, T* row) noexcept {
+    if (std::ssize(latest) != model.outputs() || disturbances.size() != loop.measured.size()) {
+      return ControlFlag::missing;
+    }
+    int flags = 0;
+    for (Index o = 0; o < model.outputs(); ++o) flags |= loop.check(o, latest[o]);
+    for (std::size_t i = 0; i < disturbances.size(); ++i) {
+      const int own = loop.check(loop.measured[i], disturbances[i]);
+      if (own != ControlFlag::missing) row[loop.measured[i]] = model.scaled(loop.measured[i], disturbances[i]);
+      flags |= own;
+    }
+    return flags;
+  }
+
+ private:
+  Derived& self() noexcept { return static_cast<Derived&>(*this); }
+
+  static T single(const Vector<T>& u) noexcept { return u.size() == 1 ? u[0] : std::numeric_limits<T>::quiet_NaN(); }
+
+  Vector<T> input_;
+  int flags_ = ControlFlag::not_reset;
+};
+
+}  // namespace neurette

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <span>
+#include <utility>
+
+#include "neurette/control/plant_model.hpp"
+
+namespace neurette {
+
+/// Runs a plant model one sample at a time, feeding back its own outputs. It owns its state and a copy of the model,
+/// so use one for each thread. Until `reset`, every signal has been at its mean.
+template <Real T>
+class Simulator {
+ public:
+  /// Made by a plant's `runner()`.
+  explicit Simulator(PlantModel<T> model)
+      : model_(std::move(model)),
+        runner_(*model_.network.graph().topology, model_.network.parameters().data(), {}, {}),
+        taps_(detail::taps_of(model_.lags, outputs(), model_.signals())),
+        history_(model_.lags.longest(), model_.signals()),
+        regressors_(model_.network.inputs()),
+        result_(outputs()) {}
+
+  Index inputs() const noexcept { return model_.inputs(); }    ///< The size of u.
+  Index outputs() const noexcept { return model_.outputs(); }  ///< The size of y.
+
+  /// Starts after the last row of a log. A log shorter than the lags is taken to have been at rest before.
+  ///@{
+  void reset(const MatrixView<T>& past_u, const MatrixView<T>& past_y) { history_.fill(model_, past_u, past_y); }
+  void reset(T u, T y) { reset(detail::one_row(u), detail::one_row(y)); }
+  ///@}
+
+  /// Takes u(k) and writes y(k), as one row of a log has them, with no allocation. Where a size is wrong or an input
+  /// is not finite it writes NaN, returns false, and leaves the state as it was.
+  bool step(std::span<const T> u, std::span<T> y) noexcept {
+    const Index count = outputs();
+    bool is_sound = std::ssize(u) == inputs() && std::ssize(y) == count;
+    for (Index i = 0; is_sound && i < inputs(); ++i) {
+      is_sound = std::isfinite(u[i]);
+      history_.set(count + i, model_.scaled(count + i, u[i]));
+    }
+    if (!is_sound) {
+      std::fill(y.begin(), y.end(), std::numeric_limits<T>::quiet_NaN());
+      return false;
+    }
+    detail::gather(taps_, history_.present(), regressors_.data());
+    runner_(detail::span_of(regressors_), detail::span_of(result_));
+    for (Index o = 0; o < count; ++o) {
+      history_.set(o, result_[o]);
+      y[o] = model_.unscaled(o, result_[o]);
+    }
+    history_.advance();
+    return true;
+  }
+
+  /// The same for one input and one output.
+  T step(T u) noexcept {
+    T y = 0;
+    step({&u, 1}, {&y, 1});
+    return y;
+  }
+
+ private:
+  PlantModel<T> model_;
+  Runner<T, Tanh, Linear> runner_;
+  detail::Taps taps_;
+  detail::History<T> history_;
+  Vector<T> regressors_;
+  Vector<T> result_;
+};
+
+}  // namespace neurette

@@ -1,0 +1,120 @@
+// Free-run errors of Narx with default settings. Parts: plants, silverbox, tanks, wiener-hammerstein, emps, others.
+
+#include <neurette/control/narx.hpp>
+#include <neurette/data/metrics.hpp>
+#include <neurette/io/csv.hpp>
+
+#include "../../examples/plants.hpp"
+#include "benchmarks/bench.hpp"
+
+namespace nn = neurette;
+using nn::Index;
+using Log = nn::Recording<double>;
+using Plant = nn::Narx<double>;
+
+namespace {
+
+Log read_log(const std::string& name) {
+  const nn::Table table = nn::read_csv(bench::data_file("dynamics/" + name + ".csv"), {.keep = {"all"}});
+  return {table.matrix("u"), table.find("y") != nullptr ? table.matrix("y") : table.matrix({"y1", "y2"})};
+}
+
+struct Fit {
+  Plant plant;
+  double seconds;
+
+  explicit Fit(const Log& log, int seed = 0)
+      : plant({.seed = seed}), seconds(bench::once([&] { plant.fit(log.u, log.y); })) {}
+};
+
+/// The RMSE of one output, or of all, after the rows that the run starts from.
+double error(const Plant& plant, const Log& test, Index warmup = 50, Index output = -1) {
+  const Index rows = test.y.rows() - warmup;
+  const plants::Matrix miss = (plant.simulate(test.u, test.y.topRows(warmup)) - test.y).bottomRows(rows);
+  return std::sqrt(output < 0 ? miss.cwiseAbs2().mean() : miss.col(output).cwiseAbs2().mean());
+}
+
+/// A target of NaN is only reported.
+void print(const std::string& name, const Fit& fit, double ours, double arx, double target) {
+  std::string sizes;
+  for (const Index size : fit.plant.model().network.sizes()) sizes += (sizes.empty() ? "" : "-") + std::to_string(size);
+  std::printf("| %-28s | %9.3g | %9.3g | %9.3g | %-6s | %-11s | %5.1f |\n", name.c_str(), arx, ours, target,
+              std::isnan(target) ? "" : (ours <= target ? "met" : "MISSED"), sizes.c_str(), fit.seconds);
+  std::fflush(stdout);
+}
+
+void print_test(const std::string& name, const Fit& fit, const std::string& file, double target, Index warmup = 50) {
+  const Log test = read_log(file);
+  print(name, fit, 1000 * error(fit.plant, test, warmup), 1000 * error(fit.plant.arx(), test, warmup), target);
+}
+
+void simulated_plants() {
+  for (const char name : {'A', 'B', 'C', 'D'}) {
+    const Fit fit({plants::training_input(name), plants::respond(name, plants::training_input(name))});
+    const Log test{plants::test_input(name), plants::respond(name, plants::test_input(name))};
+    const double percent = nn::rmse(test.y, test.y.colwise().mean().replicate(test.y.rows(), 1)) / 100;
+    print(std::string("Plant ") + name + ", % of deviation", fit, error(fit.plant, test, 10) / percent,
+          error(fit.plant.arx(), test, 10) / percent, name == 'C' ? 4 : 2);
+  }
+}
+
+void tanks() {
+  const Log test = read_log("tanks.test");
+  std::vector<Fit> fits;
+  fits.reserve(5);
+  for (int seed = 0; seed < 5; ++seed) fits.emplace_back(read_log("tanks.train"), seed);
+  std::sort(fits.begin(), fits.end(), [&](auto& a, auto& b) { return error(a.plant, test) < error(b.plant, test); });
+  const double arx = error(fits[2].plant.arx(), test);
+  print("Tanks, V, median of 5 seeds", fits[2], error(fits[2].plant, test), arx, 0.33);
+  print("Tanks, V, worst of them", fits[4], error(fits[4].plant, test), arx, bench::not_run);
+}
+
+void others() {
+  for (const std::string name : {"gas-furnace", "dryer", "exchanger", "robot-arm", "cstr"}) {
+    const Log log = read_log(name);
+    const Index half = log.y.rows() / 2;
+    const Fit fit({log.u.topRows(half), log.y.topRows(half)});
+    const Log test{log.u.bottomRows(log.y.rows() - half), log.y.bottomRows(log.y.rows() - half)};
+    for (Index o = 0; o < log.y.cols(); ++o) {
+      const double arx = error(fit.plant.arx(), test, 50, o);
+      print(log.y.cols() > 1 ? name + ", y" + std::to_string(o + 1) : name, fit, error(fit.plant, test, 50, o), arx,
+            arx);
+    }
+  }
+}
+
+void silverbox() {
+  const Log log = read_log("silverbox.train");
+  const Fit fit(log);
+  print_test("Silverbox multisine, mV", fit, "silverbox.test-multisine", 0.25);
+  print_test("Silverbox arrow, mV", fit, "silverbox.test-arrow", 0.40);
+  // Ceres is timed on fewer rows, and its time for a row is scaled up to 100 iterations over the whole log.
+  const auto ceres = [&log](const std::vector<long>& sizes) {
+    return bench::peer("ceres", "lm", sizes, 8192) * 1e-7 * static_cast<double>(log.y.rows());
+  };
+  const std::vector<Index>& sizes = fit.plant.model().network.sizes();
+  std::puts("");
+  bench::compare("Silverbox fit; 100 iterations, same size", fit.seconds, "Ceres", ceres({sizes.begin(), sizes.end()}),
+                 1, "s");
+  bench::compare("Silverbox fit; 100 iterations, 20-12-1", fit.seconds, "Ceres", ceres({20, 12, 1}), 1, "s");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::puts("| Free-run RMSE                | Our ARX   | Narx      | Target    |        | Network     | Fit s |");
+  std::puts("|---|---|---|---|---|---|---|");
+  if (bench::chosen(argc, argv, "plants")) simulated_plants();
+  if (bench::data_file("").empty()) {
+    std::puts("The measured logs are skipped: NEURETTE_DATA_DIR is not set.");
+    return 0;
+  }
+  if (bench::chosen(argc, argv, "tanks")) tanks();
+  if (bench::chosen(argc, argv, "others")) others();
+  if (bench::chosen(argc, argv, "wiener-hammerstein")) {
+    print_test("Wiener-Hammerstein, mV", Fit(read_log("wiener-hammerstein.train")), "wiener-hammerstein.test", 27.3);
+  }
+  if (bench::chosen(argc, argv, "emps"))
+    print_test("EMPS, mm", Fit(read_log("emps.train")), "emps.test", bench::not_run, 20);
+  if (bench::chosen(argc, argv, "silverbox")) silverbox();
+}
