@@ -16,7 +16,16 @@ namespace {
 template <class Model>
 void use(const Model& model) {
   const auto ones = [](nn::Index columns) { return nn::Matrix<double>::Ones(2, columns).eval(); };
-  if constexpr (requires { model.encoder(); }) {
+  if constexpr (requires { model.warmup(); }) {
+    const nn::Index rows = model.warmup() + 2;
+    model.predict(nn::Matrix<double>::Ones(rows, model.inputs()), nn::Matrix<double>::Ones(rows, model.outputs()));
+  } else if constexpr (requires { model.loop(); }) {
+    Model controller = model;
+    controller.reset(1.0, 1.0);
+    controller.step(0.5, 1.0);
+  } else if constexpr (requires(Model copy) { copy.update(1.0, 1.0); }) {
+    Model(model).update(1.0, 1.0);
+  } else if constexpr (requires { model.encoder(); }) {
     const nn::Matrix<double> x = ones(std::ssize(model.inputs()));
     model.flags(x);
     model.predict(x);

@@ -3,6 +3,11 @@
 #include <string>
 
 #include "neurette/control/actor_critic.hpp"
+#include "neurette/control/adapter.hpp"
+#include "neurette/control/adaptive_plant.hpp"
+#include "neurette/control/model_reference.hpp"
+#include "neurette/control/narx.hpp"
+#include "neurette/control/predictive.hpp"
 #include "neurette/data/class_coder.hpp"
 #include "neurette/data/scalers.hpp"
 #include "neurette/estimators/classifier.hpp"
@@ -46,6 +51,7 @@ using EveryKind =
           nn::Feedforward<double>, nn::Rbf<double>, nn::Cmac<double>, nn::MixtureOfExperts<double>,
           nn::HebbianLayer<double>, nn::CompetitiveLayer<double>, nn::Som<double>, nn::Hopfield<double>,
           nn::ContinuousHopfield<double>, nn::Bam<double>, nn::Boltzmann<double>, nn::Rbm<double>,
-          nn::ActorCritic<double>>;
+          nn::ActorCritic<double>, nn::Narx<double>, nn::Adapter<double>, nn::AdaptivePlant<double>,
+          nn::Predictive<double>, nn::ModelReference<double>>;
 
 }  // namespace test
