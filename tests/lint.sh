@@ -33,6 +33,6 @@ tests/one_unit.sh examples/*.cpp >"$build/examples.cpp"
 tidy=(clang-tidy --quiet --config-file=.clang-tidy --extra-arg=-fno-caret-diagnostics)
 {
   echo "$build/examples.cpp -- ${flags[*]} -DNEURETTE_EXAMPLE_DATA='\"\"'"
-  for source in tests/fuzz/*.cpp tests/targets/*.cpp tests/consumer/*.cpp; do echo "$source -- ${flags[*]} -Itests"; done
+  for source in tests/fuzz/*.cpp tests/targets/*.cpp tests/{consumer,docs}/*.cpp tests/compile/no_exceptions.cpp; do echo "$source -- ${flags[*]} -Itests"; done
   sed -n "s|^ *\"file\": \"\(.*\)\".*|-p '$build' '\1'|p" "$build/compile_commands.json" | grep -vE '/examples/[a-z_0-9]+\.cpp|/docs/' | sort -u
 } | xargs -L 1 -P "$jobs" "${tidy[@]}"

@@ -1,7 +1,10 @@
 # Writes the cpp blocks of PAGES to OUTPUT as a program. Run with cmake -P.
 cmake_minimum_required(VERSION 3.21)
-set(includes "#include <cstdio>\n")
-set(functions "")
+set(includes "#include \"${CMAKE_CURRENT_LIST_DIR}/names.cpp\"\n")
+set(functions [[
+#pragma GCC diagnostic ignored "-Wunused-variable"
+#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
+]])
 set(calls "")
 foreach(page ${PAGES})
   cmake_path(GET page STEM name)
@@ -23,4 +26,4 @@ foreach(page ${PAGES})
   string(APPEND functions "static void ${function}() {${body}}\n\n")
   string(APPEND calls "  std::puts(\"== ${name}\");\n  ${function}();\n")
 endforeach()
-file(WRITE ${OUTPUT} "${includes}\n\nnamespace nn = neurette;\n\n${functions}int main() {\n${calls}}\n")
+file(WRITE ${OUTPUT} "${includes}\n\nnamespace nn = neurette;\n\n${functions}int main() {\n${calls}  return names::check_names();\n}\n")

@@ -1,11 +1,9 @@
 # The C++ blocks of each page of the manual become one function, and all of them one program.
-# A block that is a whole program of its own is marked c++ instead, and is compiled by the test of its topic.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/docs)
 add_custom_command(OUTPUT ${folder}/pages.cpp DEPENDS ${pages} ${CMAKE_CURRENT_LIST_DIR}/extract.cmake VERBATIM
                    COMMAND ${CMAKE_COMMAND} "-DPAGES=${pages}" -DOUTPUT=${folder}/pages.cpp
                            -P ${CMAKE_CURRENT_LIST_DIR}/extract.cmake)
 neurette_add_program(test_docs ${folder}/pages.cpp)
-target_compile_options(test_docs PRIVATE -Wno-unused-variable -Wno-unused-but-set-variable)
 file(COPY ${PROJECT_SOURCE_DIR}/examples/data/ DESTINATION ${folder})
 add_test(NAME docs COMMAND test_docs WORKING_DIRECTORY ${folder})
