@@ -1,4 +1,5 @@
-// Free-run errors of Narx with default settings. Parts: plants, silverbox, tanks, wiener-hammerstein, emps, others.
+// Free-run errors of Narx with default settings. Parts: plants, silverbox, tanks, wiener-hammerstein, emps, others,
+// scaling.
 
 #include <neurette/control/narx.hpp>
 #include <neurette/data/metrics.hpp>
@@ -83,20 +84,26 @@ void others() {
   }
 }
 
+/// The time of a fit at ten times the rows.
+void scaling() {
+  const auto seconds = [](Index rows) {
+    const plants::Matrix u = plants::training_input('B', rows);
+    return Fit({u, plants::respond('B', u) + 0.05 * nn::Random(2).normal_matrix<double>(rows, 1)}).seconds;
+  };
+  const double few = seconds(3000);
+  bench::compare("Narx fit of 30000 rows; 11 of 3000", seconds(30000), "itself", 11 * few, 1, "s");
+}
+
 void silverbox() {
   const Log log = read_log("silverbox.train");
   const Fit fit(log);
   print_test("Silverbox multisine, mV", fit, "silverbox.test-multisine", 0.25);
   print_test("Silverbox arrow, mV", fit, "silverbox.test-arrow", 0.40);
-  // Ceres is timed on fewer rows, and its time for a row is scaled up to 100 iterations over the whole log.
-  const auto ceres = [&log](const std::vector<long>& sizes) {
-    return bench::peer("ceres", "lm", sizes, 8192) * 1e-7 * static_cast<double>(log.y.rows());
-  };
-  const std::vector<Index>& sizes = fit.plant.model().network.sizes();
+  // The Ceres program takes one hidden layer; this network has fewer weights than the fitted one. It is timed on fewer
+  // rows, and its time for a row is scaled up to 100 iterations over the whole log.
+  const double ceres = bench::peer("ceres", "lm", {20, 12, 1}, 8192) * 1e-7 * static_cast<double>(log.y.rows());
   std::puts("");
-  bench::compare("Silverbox fit; 100 iterations, same size", fit.seconds, "Ceres", ceres({sizes.begin(), sizes.end()}),
-                 1, "s");
-  bench::compare("Silverbox fit; 100 iterations, 20-12-1", fit.seconds, "Ceres", ceres({20, 12, 1}), 1, "s");
+  bench::compare("Silverbox fit; 100 iterations, 20-12-1", fit.seconds, "Ceres", ceres, 1, "s");
 }
 
 }  // namespace
@@ -106,6 +113,7 @@ int main(int argc, char** argv) {
   std::puts("|---|---|---|---|---|---|---|");
   if (bench::chosen(argc, argv, "plants")) simulated_plants();
   if (bench::data_file("").empty()) {
+    if (bench::chosen(argc, argv, "scaling")) scaling();
     std::puts("The measured logs are skipped: NEURETTE_DATA_DIR is not set.");
     return 0;
   }
@@ -117,4 +125,5 @@ int main(int argc, char** argv) {
   if (bench::chosen(argc, argv, "emps"))
     print_test("EMPS, mm", Fit(read_log("emps.train")), "emps.test", bench::not_run, 20);
   if (bench::chosen(argc, argv, "silverbox")) silverbox();
+  if (bench::chosen(argc, argv, "scaling")) scaling();
 }

@@ -198,7 +198,7 @@ class NarxSearch {
 
     if (!options_.hidden) {
       if (candidates.size() > 2) candidates.erase(candidates.begin() + 2, candidates.end());
-      trials_.train(candidates, some, rounds(1));
+      trials_.train(candidates, some, rounds(2));
       if (can_bear(candidates[0].lags(), 12)) {
         std::vector<PlantCandidate<T>> wide{trials_.start(candidates[0].lags(), {12, 12}, random_)};
         trials_.train(wide, some, rounds(3));

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "neurette/control/plant_model.hpp"
+#include "neurette/control/plant_pass.hpp"
 
 namespace neurette {
 
@@ -17,11 +18,10 @@ class Simulator {
   /// Made by a plant's `runner()`.
   explicit Simulator(PlantModel<T> model)
       : model_(std::move(model)),
-        runner_(*model_.network.graph().topology, model_.network.parameters().data(), {}, {}),
+        pass_(model_.network),
         taps_(detail::taps_of(model_.lags, outputs(), model_.signals())),
         history_(model_.lags.longest(), model_.signals()),
-        regressors_(model_.network.inputs()),
-        result_(outputs()) {}
+        regressors_(model_.network.inputs()) {}
 
   Index inputs() const noexcept { return model_.inputs(); }    ///< The size of u.
   Index outputs() const noexcept { return model_.outputs(); }  ///< The size of y.
@@ -46,10 +46,11 @@ class Simulator {
       return false;
     }
     detail::gather(taps_, history_.present(), regressors_.data());
-    runner_(detail::span_of(regressors_), detail::span_of(result_));
+    pass_.forward(regressors_.data());
     for (Index o = 0; o < count; ++o) {
-      history_.set(o, result_[o]);
-      y[o] = model_.unscaled(o, result_[o]);
+      const T value = pass_.output(o);
+      history_.set(o, value);
+      y[o] = model_.unscaled(o, value);
     }
     history_.advance();
     return true;
@@ -64,11 +65,10 @@ class Simulator {
 
  private:
   PlantModel<T> model_;
-  Runner<T, Tanh, Linear> runner_;
+  detail::PlantPass<T> pass_;
   detail::Taps taps_;
   detail::History<T> history_;
   Vector<T> regressors_;
-  Vector<T> result_;
 };
 
 }  // namespace neurette
