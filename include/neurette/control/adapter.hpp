@@ -24,7 +24,9 @@ struct ExtendedKalman {
 
 /// Either rule.
 struct Adaptation {
+  /// Adapts the output layer.
   Adaptation(const RecursiveLeastSquares& rule = {}) noexcept : forgetting(rule.forgetting), variance(rule.variance) {}
+  /// Adapts all weights.
   Adaptation(const ExtendedKalman& rule) noexcept
       : all_weights(true), forgetting(rule.forgetting), variance(rule.variance) {}
 

@@ -17,13 +17,13 @@ class Controller {
 
   /// Takes over without a bump from the end of a log, whose rows hold all inputs and outputs up to the last sample.
   /// One row will do for a plant at rest.
-  ///@{
   void reset(const MatrixView<T>& past_u, const MatrixView<T>& past_y) {
     input_ = self().start(past_u, past_y);
     flags_ = 0;
   }
+
+  /// The same for a plant at rest, with one input and one output.
   void reset(T u, T y) { reset(detail::one_row(u), detail::one_row(y)); }
-  ///@}
 
   /// From the reference and the outputs and disturbances just measured, the moved inputs to apply now. It allocates
   /// nothing and takes bounded time. Where a value is not finite or a size is wrong, it holds the inputs and sets
@@ -43,13 +43,13 @@ class Controller {
     return step(detail::span_of(reference), detail::span_of(latest), detail::span_of(disturbances));
   }
 
-  /// The same for one output and one moved input, without and with a measured disturbance.
-  ///@{
+  /// The same for one output and one moved input.
   T step(T reference, T latest) noexcept { return single(step({&reference, 1}, {&latest, 1})); }
+
+  /// The same with one measured disturbance.
   T step(T reference, T latest, T disturbance) noexcept {
     return single(step({&reference, 1}, {&latest, 1}, {&disturbance, 1}));
   }
-  ///@}
 
   /// What the last step met: 0, or a sum of ControlFlag values.
   int flags() const noexcept { return flags_; }

@@ -15,9 +15,12 @@ namespace neurette {
 /// A setting for each of several signals: one number for all, a list, or nothing for the default.
 struct PerSignal {
   PerSignal() = default;
+  /// One number for all.
   template <class Number>
   requires std::is_arithmetic_v<Number> PerSignal(Number all) : values{static_cast<double>(all)} {}
+  /// One for each.
   PerSignal(std::initializer_list<double> each) : values(each) {}
+  /// Likewise.
   PerSignal(std::vector<double> each) : values(std::move(each)) {}
 
   std::vector<double> values;  ///< None, one, or one for each signal.
