@@ -26,7 +26,7 @@ TEST_CASE("free-run derivatives agree with finite differences") {
   }
 }
 
-TEST_CASE("plants A to D are identified with default settings") {
+TEST_CASE("plants A to D are identified with default settings", "[slow]") {
   for (const char name : {'A', 'B', 'C', 'D'}) {
     INFO(name);
     const Matrix u = plants::training_input(name);
