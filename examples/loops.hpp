@@ -82,7 +82,8 @@ inline Run best_pi_on_tank(double du_max) {
   Run best(0);
   for (int i = 0; i < 24 * 24; ++i) {
     const double gain = 0.02 * std::pow(1.22, i % 24);
-    const double reset_time = 3 * std::pow(1.22, i / 24);
+    const int grid_row = i / 24;
+    const double reset_time = 3 * std::pow(1.22, grid_row);
     double u = 50;
     double integral = 50;
     const Run run = regulate_tank([&](double wanted, double reading, double) {

@@ -17,7 +17,7 @@ done
 if grep -rn 'Eigen::internal' include | grep -v kernels/lanes.hpp; then exit 1; fi
 
 echo "neurette.hpp includes everything that needs only Eigen"
-flags=(-std=c++20 -Iinclude $(pkg-config --cflags eigen3 mpi-cxx))
+flags=(-std=c++20 -Iinclude -Iexamples $(pkg-config --cflags eigen3 mpi-cxx))
 reached=$(clang++ "${flags[@]}" -MM -x c++ include/neurette/neurette.hpp)
 for header in $(find include/neurette/*/ -name '*.hpp' -not -path '*/io/*'); do
   grep -qF "$header" <<<"$reached" || { echo "It lacks $header"; exit 1; }

@@ -263,6 +263,7 @@ class NarxSearch {
   /// The score of the candidates' joint free run.
   static PlantCandidate<T> joint_of(const std::vector<PlantCandidate<T>>& candidates) {
     std::vector<Matrix<T>> misses;
+    misses.reserve(candidates.size());
     for (const PlantCandidate<T>& candidate : candidates) misses.push_back(candidate.misses);
     PlantCandidate<T> joint{{}, trimmed_mean(misses)};
     joint.score_misses();
@@ -284,6 +285,7 @@ class NarxSearch {
     if (members.empty()) return {};
     if (members.size() > 1) keep_calm(members);
     std::vector<double> errors;
+    errors.reserve(members.size());
     for (const Draft<T>& member : members) errors.push_back(whole_error(member));
     const auto least = std::min_element(errors.begin(), errors.end());
     if (members.size() > 1 && !options_.hidden) {
